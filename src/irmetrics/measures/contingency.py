@@ -1,0 +1,160 @@
+"""The 2×2 table, which holds the formula of every founding set measure."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, overload
+
+import numpy as np
+
+from irmetrics.checks import positive
+from irmetrics.errors import InputError, shown
+from irmetrics.segments import Array, ratio
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+Count = TypeVar("Count", float, Array)
+
+_CELLS = ("tp", "fp", "fn", "tn")
+_LARGEST_WEIGHT = 1e150  # F is recall to the last bit well before this; its square is finite
+
+
+@dataclass(frozen=True, init=False, eq=False)
+class Contingency(Generic[Count]):
+    """Counts of documents: relevant or not, retrieved or not.
+
+    Counts are numbers, or arrays with one for each query, and the measures are of the same kind.
+    `tn` is needed only for fall-out and generality. 0/0 is 0. The table only counts, so its
+    precision is always tp / (tp + fp), where `P@k` divides by k even if fewer were retrieved.
+
+    >>> table = ir.Contingency(tp=8, fp=12, fn=2, tn=978)
+    >>> table.precision, table.recall, table.f_alpha(2)
+    (0.4, 0.8, 0.6)
+    """
+
+    tp: Count
+    fp: Count
+    fn: Count
+    tn: Count | None
+
+    @overload
+    def __init__(
+        self: Contingency[float], tp: float, fp: float, fn: float, tn: float | None = None
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: Contingency[Array],
+        tp: ArrayLike,
+        fp: ArrayLike,
+        fn: ArrayLike,
+        tn: ArrayLike | None = None,
+    ) -> None: ...
+    def __init__(self, tp: Any, fp: Any, fn: Any, tn: Any = None) -> None:
+        given = zip(_CELLS, (tp, fp, fn) if tn is None else (tp, fp, fn, tn), strict=False)
+        cells = {name: _counts(name, value) for name, value in given}
+        shapes = {counts.shape for counts in cells.values()} - {()}
+        if len(shapes) > 1:
+            found = ", ".join(f"{name} {counts.shape}" for name, counts in cells.items())
+            raise InputError(f"The counts differ in length: {found}. Give one for each query.")
+        vars(self)["tn"] = None
+        for name, counts in cells.items():
+            vars(self)[name] = np.broadcast_to(counts, *shapes) if shapes else counts.item()
+
+    @classmethod
+    def of_totals(
+        cls, found: Array, retrieved: Array, relevant: Array, size: Array | None
+    ) -> Contingency[Array]:
+        """The table from m, n, R and N, which the caller has checked."""
+        table = object.__new__(cls)
+        fp = retrieved - found
+        tn = None if size is None else size - relevant - fp
+        vars(table).update(tp=found, fp=fp, fn=relevant - found, tn=tn)
+        return cast("Contingency[Array]", table)
+
+    @property
+    def precision(self) -> Count:
+        """tp / (tp + fp)."""
+        return self._ratio(self.tp, self.tp + self.fp)
+
+    @property
+    def recall(self) -> Count:
+        """tp / (tp + fn)."""
+        return self._ratio(self.tp, self.tp + self.fn)
+
+    @property
+    def loss_ratio(self) -> Count:
+        """1 - recall, so 1 where nothing is relevant."""
+        return self._ratio(self.fn, self.tp + self.fn, 1.0)
+
+    @property
+    def fallout(self) -> Count:
+        """fp / (fp + tn)."""
+        return self._ratio(self.fp, self.fp + self._tn("Fall-out"))
+
+    @property
+    def generality(self) -> Count:
+        """(tp + fn) / (tp + fp + fn + tn)."""
+        return self._ratio(self.tp + self.fn, self.tp + self.fn + self.fp + self._tn("Generality"))
+
+    @property
+    def f1(self) -> Count:
+        """2 P R / (P + R), of precision P and recall R."""
+        return self.f_alpha(1)
+
+    def f_alpha(self, alpha: float) -> Count:
+        """(1 + α) P R / (α P + R), for finite α > 0. A larger α favours recall."""
+        alpha = min(positive("alpha", alpha), _LARGEST_WEIGHT)
+        weighted = (1 + alpha) * self.tp
+        return self._ratio(weighted, weighted + alpha * self.fn + self.fp)
+
+    def f_beta(self, beta: float) -> Count:
+        """`f_alpha` with α = β²."""
+        beta = min(max(positive("beta", beta), 1 / _LARGEST_WEIGHT), _LARGEST_WEIGHT)
+        return self.f_alpha(beta * beta)
+
+    def sum(self) -> Contingency[float]:
+        """The table of all queries together. Its measures are the micro averages.
+
+        >>> ir.Contingency(tp=[1, 3], fp=[1, 5], fn=[0, 4]).sum().precision
+        0.4
+        """
+        tp, fp, fn = (np.sum(cell).item() for cell in (self.tp, self.fp, self.fn))
+        return Contingency(tp, fp, fn, None if self.tn is None else np.sum(self.tn).item())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Contingency) and all(
+            np.array_equal(getattr(self, cell), getattr(other, cell)) for cell in _CELLS
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.tp, self.fp, self.fn, self.tn))
+
+    def _tn(self, measure: str) -> Count:
+        if self.tn is None:
+            raise InputError(f"{measure} needs tn. Give the table tn, or a collection_size.")
+        return self.tn
+
+    def _ratio(self, top: Count, bottom: Count, undefined: float = 0.0) -> Count:
+        quotient = ratio(top, bottom, undefined)
+        return cast("Count", quotient if quotient.ndim else float(quotient))
+
+
+def _counts(name: str, value: Any) -> Array:
+    """A private copy, in a type whose sums do not wrap around."""
+    try:
+        counts = np.array(value)
+        if counts.dtype == object and all(isinstance(count, int | float) for count in counts.flat):
+            counts = counts.astype(np.float64)  # integers past 64 bits
+    except (ValueError, OverflowError):
+        counts = np.array(None)
+    if counts.dtype.kind not in "iuf":
+        raise InputError(f"{name} is {shown(value)}. Give a count, or an array of counts.")
+    bad = ~np.isfinite(counts) | (counts < 0)
+    if bad.any():
+        where = f" for query {bad.argmax()}" if counts.ndim else ""
+        raise InputError(
+            f"{name} is {shown(counts[bad][0])}{where}. A count must be finite and not negative."
+        )
+    whole = (counts % 1 == 0).all() and counts.max(initial=0).item() < 2**40
+    return counts.astype(np.int64 if whole else np.float64)

@@ -1,0 +1,198 @@
+"""Array operations on a flat array that `offsets` cuts into segments, one a query.
+
+Segment i is `values[offsets[i]:offsets[i + 1]]`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = "np.ndarray[Any, np.dtype[Any]]"
+if TYPE_CHECKING:
+    Numbers: TypeAlias = float | Array
+# These say what an array holds to the reader; numpy's stubs cannot follow dtypes through arithmetic.
+Ints: TypeAlias = Array
+Floats: TypeAlias = Array
+Bools: TypeAlias = Array
+
+SPAN = 1 << 16  # entries worked on at a time, so that temporaries stay in cache
+
+
+def offsets_of(counts: Ints) -> Ints:
+    """The offsets of segments with these lengths."""
+    offsets = np.zeros(len(counts) + 1, np.int64)
+    np.add.accumulate(counts, out=offsets[1:])
+    return offsets
+
+
+def lengths_of(offsets: Ints) -> Ints:
+    """The length of each segment."""
+    lengths: Ints = offsets[1:] - offsets[:-1]
+    return lengths
+
+
+def owners(offsets: Ints) -> Ints:
+    """The segment of each entry."""
+    return np.arange(len(offsets) - 1).repeat(lengths_of(offsets))
+
+
+def owner_of(offsets: Ints, position: int) -> int:
+    """The segment of one entry."""
+    return int(offsets.searchsorted(position, "right")) - 1
+
+
+def ranges(starts: Ints | int, counts: Ints) -> Ints:
+    """`range(start, start + count)` for each pair, end to end."""
+    offsets = offsets_of(counts)
+    result: Ints = (starts - offsets[:-1]).repeat(counts)
+    result += np.arange(offsets[-1])
+    return result
+
+
+def run_offsets(*columns: Array) -> Ints:
+    """The offsets of the stretches in which no column changes."""
+    edge = np.zeros(len(columns[0]) + 1, bool)
+    for column in columns:
+        edge[1:-1] |= column[1:] != column[:-1]
+    edge[0] = edge[-1] = True
+    return edge.nonzero()[0]
+
+
+def neighbours(compare: np.ufunc, values: Array, offsets: Ints) -> Bools:
+    """`compare(entry, the entry before)` in each segment. False at every offset, the last too."""
+    result = np.empty(len(values) + 1, bool)
+    compare(values[1:], values[:-1], out=result[1:-1])
+    result[offsets] = False
+    return result
+
+
+def inverse(order: Ints) -> Ints:
+    """Where a permutation puts each entry."""
+    place = np.empty(len(order), np.int64)
+    place[order] = np.arange(len(order))
+    return place
+
+
+def ratio(top: Numbers, bottom: Numbers, undefined: float = 0.0) -> Floats:
+    """top / bottom, and `undefined` where bottom is 0."""
+    zero = np.equal(bottom, 0)
+    if np.count_nonzero(zero):
+        return np.where(zero, undefined, top / np.where(zero, 1, bottom))
+    quotient: Floats = np.true_divide(top, bottom)
+    return quotient
+
+
+class Span(NamedTuple):
+    """Some consecutive whole segments."""
+
+    segments: slice
+    entries: slice
+    offsets: Ints  # from 0
+
+
+def span_of(offsets: Ints, segments: slice) -> Span:
+    """The span of the given segments."""
+    part = offsets[segments.start : segments.stop + 1]
+    return Span(segments, slice(int(part[0]), int(part[-1])), part - part[0])
+
+
+def spans(offsets: Ints) -> Iterator[Span]:
+    """Cut the segments into spans of about SPAN entries."""
+    first, count = 0, len(offsets) - 1
+    while first < count:
+        stop = max(owner_of(offsets, offsets[first] + SPAN), first + 1)
+        yield span_of(offsets, slice(first, stop))
+        first = stop
+
+
+class Padded(NamedTuple):
+    """Segments of similar length as the rows of a matrix."""
+
+    segments: Ints
+    entries: slice | Ints
+    matrix: Array
+    real: Bools | None  # the cells that are not fill; None if all
+
+    def flat(self, matrix: Array) -> Array:
+        """The real cells of a matrix of this shape."""
+        return matrix.ravel() if self.real is None else matrix[self.real]
+
+
+def padded(values: Array, offsets: Ints, fill: float) -> Iterator[Padded]:
+    """Lay the segments out as matrices, for numpy's row operations.
+
+    Only segments of similar length share a matrix, so a long one never pads the rest.
+    """
+    for span in spans(offsets):
+        lengths = lengths_of(span.offsets)
+        segments = np.arange(span.segments.start, span.segments.stop)
+        groups: list[tuple[Ints, slice | Ints, Ints]] = []
+        if lengths.max() * len(lengths) > 2 * span.offsets[-1]:
+            magnitude = np.frexp(lengths)[1]
+            for size in np.bincount(magnitude).nonzero()[0]:
+                group, counts = segments[magnitude == size], lengths[magnitude == size]
+                groups.append((group, ranges(offsets[group], counts), counts))
+        else:
+            groups.append((segments, span.entries, lengths))
+        for group, entries, counts in groups:
+            width = counts.max()
+            if counts.min() < width:
+                real = np.arange(width) < counts[:, None]
+                matrix = np.full(real.shape, fill, values.dtype)
+                matrix[real] = values[entries]
+                yield Padded(group, entries, matrix, real)
+            elif width:
+                yield Padded(group, entries, values[entries].reshape(-1, width), None)
+
+
+def accumulate(operation: np.ufunc, values: Floats, offsets: Ints) -> Floats:
+    """A running sum or product that starts anew in each segment."""
+    result = np.empty_like(values)
+    for rows in padded(values, offsets, 0):
+        result[rows.entries] = rows.flat(operation.accumulate(rows.matrix, axis=1))
+    return result
+
+
+def product_before(factors: Floats, offsets: Ints) -> Floats:
+    """For each entry, the product of those before it in its segment."""
+    shifted = np.concatenate([[1.0], factors])
+    shifted[offsets] = 1
+    return accumulate(np.multiply, shifted[:-1], offsets)
+
+
+def largest(values: Floats, offsets: Ints, most: float) -> tuple[Floats, Ints]:
+    """Each segment's `most` largest values, descending, with their offsets."""
+    counts = np.minimum(lengths_of(offsets), int(min(most, len(values))))
+    top_offsets = offsets_of(counts)
+    top = np.empty(top_offsets[-1])
+    if not len(values) or values.min() == values.max():
+        return values[: len(top)], top_offsets
+    for rows in padded(values, offsets, -np.inf):
+        kept = counts[rows.segments]
+        best = np.sort(rows.matrix, axis=1)[:, ::-1][:, : kept.max()]
+        top[ranges(top_offsets[rows.segments], kept)] = best[np.arange(kept.max()) < kept[:, None]]
+    return top, top_offsets
+
+
+def among_largest(values: Floats, offsets: Ints, most: int) -> Bools:
+    """Whether each entry is as large as its segment's `most`-th largest."""
+    among = np.ones(len(values), bool)
+    for rows in padded(values, offsets, -np.inf):
+        if rows.matrix.shape[1] > most:
+            floor = np.partition(rows.matrix, -most, axis=1)[:, -most, None]
+            among[rows.entries] = rows.flat(rows.matrix >= floor)
+    return among
+
+
+def argsort_within(values: Floats, offsets: Ints) -> Ints:
+    """The positions that sort each segment ascending. Equal values come in any order."""
+    result = np.empty(len(values), np.int64)
+    for rows in padded(values, offsets, np.inf):
+        order = rows.matrix.argsort(axis=1) + offsets[rows.segments, None]
+        # Fill may sort before a real infinity, so it is told by its position.
+        real = slice(None) if rows.real is None else order < offsets[rows.segments + 1, None]
+        result[rows.entries] = order[real].ravel()
+    return result
