@@ -1,0 +1,1 @@
+"""From every form of judgments and run to `Rankings`."""

@@ -1,0 +1,211 @@
+"""Sources that hold a Python collection for each query: sets, lists, dicts, pairs and records."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Collection, Iterable, KeysView, Mapping, Sequence
+from collections.abc import Set as AbstractSet
+from itertools import accumulate, chain, repeat
+from operator import contains, itemgetter, methodcaller
+from typing import Any
+
+import numpy as np
+
+from irmetrics.errors import InputError, shown
+from irmetrics.inputs.arrays import is_sparse, read_flat
+from irmetrics.inputs.ids import PADDING, Id, all_of_type, canonical_ids, id_array
+from irmetrics.inputs.roles import assign_roles, named_roles
+from irmetrics.inputs.rows import Reading, Rows, in_query
+from irmetrics.inputs.stores import ArrayIds, BorrowedIds
+from irmetrics.inputs.tabular import (
+    Table,
+    field_names,
+    frame_table,
+    query_stretches,
+    read_entries,
+    record_table,
+)
+from irmetrics.inputs.values import as_array, pack_floats
+from irmetrics.segments import Ints, lengths_of, offsets_of, ranges
+
+_BUILT_IN = frozenset({list, tuple, set, frozenset, dict})
+_SETS = frozenset({set, frozenset})
+_values = methodcaller("values")
+
+
+def query_keys(mapping: Collection[Any], name: str) -> list[Id]:
+    """A mapping's keys as query ids: all text or all integers."""
+    keys: list[Any] = list(mapping)
+    if all_of_type(keys, str, len(keys)) or all_of_type(keys, int, len(keys)):
+        return keys
+    keys = canonical_ids(keys, lambda _: f"{name}, in the query ids")
+    if not all_of_type(keys, int, len(keys)):
+        keys = list(map(str, keys))
+    if len(set(keys)) < len(keys):
+        twice = next(key for at, key in enumerate(keys) if key in keys[:at])
+        raise InputError(
+            f"{name}: query {shown(twice)} is there twice, as a number and as text. Keep one."
+        )
+    return keys
+
+
+def read_containers(
+    name: str, queries: Sequence[Id] | None, sources: Sequence[Any], reading: Reading
+) -> Rows:
+    """A collection for each query."""
+    kinds = set(map(type, sources))
+    if not kinds <= _BUILT_IN:
+        sources = _collections(name, queries, sources, reading)
+        filled = list(filter(len, sources))
+        dtypes = {getattr(source, "dtype", None) for source in filled}
+        if len(dtypes) == 1 and isinstance(filled[0], np.ndarray):
+            return read_flat(name, queries, np.concatenate(filled), _offsets(sources))
+        sources = [list(row) if isinstance(row, np.ndarray) else row for row in sources]
+        kinds = set(map(type, sources))
+    if len(kinds) > 1 or not sources or not sources[0]:
+        kinds = set(map(type, filter(None, sources)))  # an empty one fits any form
+    offsets = _offsets(sources)
+    ids = BorrowedIds(sources, offsets, isinstance(next(chain.from_iterable(sources), ""), str))
+    rows = Rows(name, queries, offsets, ids, None, None, not kinds.isdisjoint(_SETS))
+    if kinds == {dict}:
+        if not _can_borrow(ids):
+            _copy_ids(rows, ids.python())
+        views = list(map(_values, filter(None, sources)))
+        rows.values = pack_floats(views, offsets[-1], reading.value_name, rows.where_document)
+    elif dict not in kinds and _can_borrow(ids):
+        rows.plain_lists = True
+    elif dict in kinds or any(_holds_values(row, reading) for row in sources):
+        _read_with_values(rows, sources, reading)
+    else:
+        rows.plain_lists = True
+        _copy_ids(rows, ids.python())
+    return rows
+
+
+def _offsets(sources: Sequence[Any]) -> Ints:
+    if len(sources) > 100:
+        return offsets_of(np.fromiter(map(len, sources), np.int64, len(sources)))
+    return np.array([0, *accumulate(map(len, sources))], np.int64)
+
+
+def _collections(
+    name: str, queries: Sequence[Id] | None, sources: Sequence[Any], reading: Reading
+) -> list[Any]:
+    collections = []
+    try:
+        for source in sources:
+            collections.append(
+                source if type(source) in _BUILT_IN else _collection(source, reading)
+            )
+    except InputError as error:
+        place = in_query(name, queries, len(sources), len(collections))
+        raise InputError(f"{place}: {error}") from None
+    return collections
+
+
+def _collection(source: Any, reading: Reading) -> Any:
+    """One query's collection as a built-in one, or as a flat array."""
+    if isinstance(source, Mapping):
+        return dict(source.items())
+    if isinstance(source, AbstractSet) and not isinstance(source, KeysView | Sequence):
+        return list(source) if isinstance(source, type({}.items())) else set(source)
+    if table := frame_table(source, "the frame"):
+        roles = assign_roles(table.names, reading, "the frame", one_query=True).values()
+        names = [table.names[at] for at in roles]
+        records = zip(*map(table.column, roles), strict=True)
+        return [dict(zip(names, record, strict=True)) for record in records]
+    if is_sparse(source) or hasattr(source, "__array__"):
+        array = source if is_sparse(source) else as_array(source, "the array")
+        if array.ndim > 1 or is_sparse(source):
+            raise InputError(
+                f"the array has shape {array.shape}, but one query takes a flat, dense one. "
+                "For many queries, use ir.batch or ir.evaluate."
+            )
+        if array.ndim == 1:
+            return array.tolist() if array.dtype == object else array
+    elif isinstance(source, Iterable) and not isinstance(source, str | bytes | bytearray):
+        return list(source)
+    raise InputError(
+        f"{shown(source)} is a bare {'string' if isinstance(source, str) else 'value'} where a "
+        f"collection of ids belongs. For one id, write [{shown(source)}]; for one query, use "
+        "ir.recall and its like."
+    )
+
+
+def _can_borrow(ids: BorrowedIds) -> bool:
+    if ids.text:
+        try:
+            deque(map("".join, ids.rows), 0)  # the fastest check that all are text
+        except TypeError:
+            return False
+        return True
+    return all_of_type(chain.from_iterable(ids.rows), int, ids.offsets[-1]) and not any(
+        map(contains, ids.rows, repeat(PADDING))
+    )
+
+
+def _copy_ids(rows: Rows, flat: Sequence[Any]) -> None:
+    array, rows.padding = id_array(flat, rows.where)
+    rows.ids = ArrayIds(array)
+
+
+def is_record(item: Any, reading: Reading) -> bool:
+    """Whether this has a field that names a document."""
+    return "doc" in named_roles(field_names(item) or (), reading)
+
+
+def _holds_values(row: Collection[Any], reading: Reading) -> bool:
+    first = next(iter(row), 0)
+    if isinstance(first, str | int | float | np.generic):
+        return False
+    return isinstance(first, tuple | list | Mapping) or is_record(first, reading)
+
+
+def _read_with_values(rows: Rows, sources: Sequence[Any], reading: Reading) -> None:
+    """Pairs or records, perhaps among queries that are dicts or plain lists."""
+    has_dicts = any(type(row) is dict and row for row in sources)
+    plain = [type(row) is not dict and not _holds_values(row, reading) for row in sources]
+    in_plain = np.array(plain).repeat(lengths_of(rows.offsets))
+    filler = 1 if reading.side == "judgments" else 0
+    flat: list[Any] = []
+    for row, is_plain in zip(sources, plain, strict=True):
+        flat += zip(row, repeat(filler)) if is_plain else row.items() if type(row) is dict else row
+    if isinstance(flat[0], Mapping) or is_record(flat[0], reading):
+        table = record_table(flat, rows.where)
+        roles = assign_roles(table.names, reading, rows.where(0), one_query=True)
+        if "query" in roles:
+            _check_one_query_each(rows, table.column(roles["query"]))
+    else:
+        _check_pairs(rows, flat, reading)
+        table = Table(range(2), lambda at: list(map(itemgetter(at), flat)))
+        roles = {"doc": 0, reading.value_name: 1}
+    array, rows.padding, rows.values, rows.ranks = read_entries(table, roles, reading, rows.where)
+    rows.ids = ArrayIds(array)
+    if reading.side == "run" and rows.values is not None:
+        rows.unscored = in_plain if in_plain.any() else None
+        if rows.ranks is None and not has_dicts and not rows.unordered:
+            rows.ranks = ranges(1, lengths_of(rows.offsets)).astype(np.float64)
+        rows.unordered = any(
+            type(row) in _SETS and row and is_plain
+            for row, is_plain in zip(sources, plain, strict=True)
+        )
+
+
+def _check_pairs(rows: Rows, flat: list[Any], reading: Reading) -> None:
+    if set(map(type, flat)) <= {tuple, list} and set(map(len, flat)) == {2}:
+        return
+    for position, item in enumerate(flat):
+        if not isinstance(item, tuple | list) or len(item) != 2:
+            raise InputError(
+                f"{rows.where(position)}: {shown(item)} is not an (id, {reading.value_name}) pair. "
+                "Give ids, pairs or records, and not a mix. For many queries, use ir.batch."
+            )
+
+
+def _check_one_query_each(rows: Rows, column: Any) -> None:
+    changes = np.setdiff1d(offsets_of(query_stretches(column, rows.where)[1]), rows.offsets)
+    if len(changes):
+        raise InputError(
+            f"{rows.where(changes[0])}: the records name several queries. "
+            "Use ir.batch or ir.evaluate."
+        )

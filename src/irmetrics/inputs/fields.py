@@ -1,0 +1,102 @@
+"""Many short texts in one buffer, so that numpy can work on them without Python objects."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from irmetrics.segments import Array, Ints, offsets_of
+
+_ALWAYS_PACKED = 32  # bytes
+_WIDEST_PACKED = 512
+
+
+class Fields(NamedTuple):
+    """Field i is the UTF-8 text `data[starts[i]:ends[i]]`."""
+
+    data: bytes
+    starts: Ints
+    ends: Ints
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> Fields:
+        """Raises TypeError unless all are text."""
+        data = ("\0".join(texts) + "\0").encode("utf-8", "surrogatepass")
+        ends = (np.frombuffer(data, np.uint8) == 0).nonzero()[0]
+        if len(ends) != len(texts):  # there are none, or one holds a NUL
+            sizes = [len(text.encode("utf-8", "surrogatepass")) + 1 for text in texts]
+            ends = offsets_of(np.array(sizes, np.int64))[1:] - 1
+        return cls(data, np.concatenate([[0], ends + 1])[:-1], ends)
+
+    def take(self, positions: Ints | slice) -> Fields:
+        return Fields(self.data, self.starts[positions], self.ends[positions])
+
+    def strings(self) -> list[str]:
+        bounds = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        if self.data.isascii():
+            text = self.data.decode()
+            return [text[start:end] for start, end in bounds]
+        return [self.data[start:end].decode("utf-8", "surrogatepass") for start, end in bounds]
+
+    def words(self, count: int, *, from_end: bool = False) -> Array:
+        """A matrix of `count` 8-byte words from each field's start, or up to its end."""
+        width = 8 * count
+        data = bytes(width) + self.data if from_end else self.data + bytes(width)
+        windows: Array = np.ndarray(len(self.data) + 1, f"V{width}", data, strides=(1,))
+        return windows[self.ends if from_end else self.starts].view("<u8").reshape(-1, count)
+
+    def packed(self) -> Array:
+        """Zero-padded bytes of one width; Python strings if one long field would widen all."""
+        lengths = self.ends - self.starts
+        longest = int(lengths.max(initial=1))
+        if longest > _ALWAYS_PACKED and not fits(longest, int(lengths.sum()), len(lengths)):
+            return np.array(self.strings(), object)
+        count = (longest + 7) // 8
+        words = self.words(count)
+        words &= byte_masks(count).take(lengths, axis=0)
+        return words.view(f"S{8 * count}").ravel()
+
+
+def fits(longest: int, total: int, count: int) -> bool:
+    """Whether padding texts to the longest wastes little."""
+    return longest <= _ALWAYS_PACKED or (longest <= _WIDEST_PACKED and longest * count <= 4 * total)
+
+
+def byte_masks(count: int) -> Array:
+    """Row n keeps the first n bytes of `count` words."""
+    return (np.tri(8 * count + 1, 8 * count, -1, np.uint8) * np.uint8(255)).view("<u8")
+
+
+def pack(texts: Sequence[str]) -> Array:
+    """Texts as `Fields.packed` holds them. Raises TypeError unless all are text."""
+    parts = []
+    for start, stop in pairwise([*range(0, len(texts) or 1, 1 << 15), len(texts)]):
+        fields = Fields.of(texts[start:stop])
+        has_nul = len(fields.data) - np.count_nonzero(np.frombuffer(fields.data, np.uint8))
+        # Zero padding would swallow a NUL at the end of a text.
+        plain = has_nul == max(stop - start, 1)
+        parts.append(fields.packed() if plain else np.array(fields.strings(), object))
+    return concatenate(parts)
+
+
+def unpack(ids: Array) -> list[str]:
+    """The ids of any id array, as text."""
+    if ids.dtype.kind == "S" and len(ids):
+        return b"\0".join(ids.tolist()).decode("utf-8", "surrogatepass").split("\0")
+    return ids.tolist() if ids.dtype == object else list(map(str, ids.tolist()))
+
+
+def concatenate(parts: list[Array]) -> Array:
+    """Id arrays end to end, in a form that holds them all."""
+    if len(parts) == 1:
+        return parts[0]
+    if len({part.dtype.kind for part in parts}) > 1:
+        parts = [pack(unpack(part)) if part.dtype.kind == "i" else part for part in parts]
+    total, count = sum(part.nbytes for part in parts), sum(map(len, parts))
+    widest = max(part.itemsize for part in parts)
+    if any(part.dtype == object for part in parts) or not fits(widest, total, count):
+        parts = [np.array(unpack(part), object) for part in parts]
+    return np.concatenate(parts)

@@ -1,0 +1,58 @@
+"""Choosing the reader for a source."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from collections.abc import Set as AbstractSet
+from os import PathLike
+from typing import Any
+
+from irmetrics.errors import InputError, shown
+from irmetrics.inputs.arrays import is_sparse, read_matrix, read_sparse
+from irmetrics.inputs.nested import read_mapping, read_one_id_each, read_sequence
+from irmetrics.inputs.roles import chosen_columns
+from irmetrics.inputs.rows import Reading, Rows
+from irmetrics.inputs.tabular import Table, frame_table, read_table
+from irmetrics.inputs.values import as_array
+
+
+def is_file(source: Any) -> bool:
+    return (
+        isinstance(source, str | PathLike)
+        or hasattr(type(source), "read")
+        or (
+            hasattr(source, "file") and hasattr(source, "closed")  # tempfile's wrapper
+        )
+    )
+
+
+def read(source: Any, reading: Reading) -> Rows:
+    """Many queries, from any form. The rows may share memory with the source."""
+    name = reading.side
+    if isinstance(source, Mapping):
+        return read_mapping(source, reading, name)
+    if is_file(source):
+        from irmetrics.inputs.files import read_file  # start-up should not pay for csv and gzip
+
+        return read_file(source, reading)
+    if is_sparse(source):
+        return read_sparse(source, reading, name)
+    table = frame_table(source, name)
+    if table is None and hasattr(source, "__array__"):
+        array = as_array(source, name)
+        if array.ndim == 1 and array.dtype == object:
+            return read_sequence(array.tolist(), reading, name)
+        if array.ndim == 1:
+            return read_one_id_each(array, reading, name)
+        if array.ndim != 2 or not chosen_columns(reading):
+            return read_matrix(array, name)
+        table = Table(range(array.shape[1]), array.T.__getitem__)
+    if table is not None:
+        return read_table(table, reading, name, lambda position: f"{name}, row {position}")
+    if isinstance(source, Iterable) and not isinstance(source, bytes | AbstractSet):
+        return read_sequence(source if isinstance(source, list) else list(source), reading, name)
+    raise InputError(
+        f"{name}: {shown(source)} ({type(source).__name__}) does not give queries in order or by "
+        "id. Pass a list, a dict, an array, a frame or a path; for one query, use ir.recall and "
+        "its like."
+    )

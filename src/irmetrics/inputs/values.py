@@ -1,0 +1,75 @@
+"""Python's and numpy's numbers as float64 scores and labels."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+
+from irmetrics.errors import InputError, shown
+from irmetrics.inputs.ids import Where
+from irmetrics.segments import Array, Floats
+
+_CHUNK = 4096
+
+
+def as_array(source: Any, name: str) -> Array:
+    """Anything array-like as an array, without losing what it says."""
+    if type(source) is np.ndarray:
+        return source
+    if type(source).__name__ == "MaskedArray" and source.mask.any():
+        raise InputError(f"{name}: masked cells are not read. Fill them, as with .filled(-1).")
+    try:
+        # A polars column's __array__ pads all its text to the longest.
+        plain = hasattr(source, "to_numpy") and hasattr(source, "dtype")
+        return np.asarray(source.to_numpy() if plain else source)
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise InputError(f"{name}: cannot be read as an array: {error}") from None
+
+
+def float_array(values: Array | Sequence[Any], what: str, where: Where) -> Floats:
+    """A flat collection of numbers as float64. Text is never read as a number."""
+    if isinstance(values, np.ndarray):
+        if values.dtype.kind in "biuf":
+            with np.errstate(over="ignore"):
+                return values.astype(np.float64, copy=False)
+        values = list(map(str, values)) if values.dtype.kind in "mM" else values.tolist()
+    return pack_floats([values], len(values), what, where)
+
+
+def pack_floats(rows: Sequence[Collection[Any]], count: int, what: str, where: Where) -> Floats:
+    """The numbers of all rows, end to end. `struct` checks their type as it copies them."""
+    first = next(chain.from_iterable(rows), None)
+    for code in "qd" if type(first) is int else "d":  # integers pack twice as fast as themselves
+        packed = np.empty(count, code)
+        at = 0
+        try:
+            for piece in rows if _CHUNK > count / (len(rows) or 1) > 64 else _chunks(rows):
+                struct.Struct(f"{len(piece)}{code}").pack_into(packed.data, 8 * at, *piece)
+                at += len(piece)
+        except (struct.error, TypeError, OverflowError):
+            continue
+        return packed.astype(np.float64, copy=False)
+    position, value = next(
+        (position, value)
+        for position, value in enumerate(chain.from_iterable(rows))
+        if not _is_number(value)
+    )
+    advice = "Convert text with float()." if isinstance(value, str) else "Give each a number."
+    raise InputError(f"{where(position)}: the {what} {shown(value)} is not a number. {advice}")
+
+
+def _chunks(rows: Sequence[Collection[Any]]) -> Iterable[Collection[Any]]:
+    flat = chain.from_iterable(rows)
+    return iter(lambda: tuple(islice(flat, _CHUNK)), ())
+
+
+def _is_number(value: Any) -> bool:
+    try:
+        struct.pack("d", value)
+    except (struct.error, TypeError, OverflowError):
+        return False
+    return True
