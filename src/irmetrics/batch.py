@@ -1,0 +1,331 @@
+"""The measures for many queries: a float64 array, with a value for each query of `relevant`.
+
+Names and options are those of the functions for one query. Both inputs are anything that
+`evaluate` takes: sequences or mappings of one query's forms, id matrices with -1 as padding,
+boolean masks, frames or paths. A query that `retrieved` lacks is an empty ranking.
+"""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias, Unpack
+
+from irmetrics.calls import NO_RUN, RankingOptions, count, score_many
+from irmetrics.measures.contingency import Contingency
+from irmetrics.measures.gains import Gain
+from irmetrics.segments import Array
+
+__all__ = [
+    "average_precision",
+    "contingency",
+    "dcg",
+    "f1",
+    "f_alpha",
+    "f_beta",
+    "fallout",
+    "generality",
+    "loss_ratio",
+    "mean_rank",
+    "ndcg",
+    "precision",
+    "r_precision",
+    "rank_compactness",
+    "recall",
+    "reciprocal_rank",
+    "success",
+]
+
+Many: TypeAlias = Any
+Sizes: TypeAlias = Any  # a number, one for each query, or "judged"
+
+
+def precision(
+    relevant: Many,
+    retrieved: Many,
+    *,
+    k: int | None = None,
+    rel: float | None = None,
+    **ranking: Unpack[RankingOptions],
+) -> Array:
+    """For each query: tp / (tp + fp), or tp / k with a cutoff; 0 if nothing is retrieved.
+
+    >>> ir.batch.precision([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).tolist()
+    [0.5, 0.0]
+    """
+    return score_many("precision", relevant, retrieved, ranking, k=k, rel=rel)
+
+
+def recall(
+    relevant: Many,
+    retrieved: Many,
+    *,
+    k: int | None = None,
+    rel: float | None = None,
+    **ranking: Unpack[RankingOptions],
+) -> Array:
+    """For each query: tp / (tp + fn); 0 if nothing is relevant.
+
+    >>> ir.batch.recall([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).tolist()
+    [1.0, 0.0]
+    """
+    return score_many("recall", relevant, retrieved, ranking, k=k, rel=rel)
+
+
+def fallout(
+    relevant: Many,
+    retrieved: Many,
+    *,
+    collection_size: Sizes = None,
+    k: int | None = None,
+    rel: float | None = None,
+    **ranking: Unpack[RankingOptions],
+) -> Array:
+    """For each query: fp / (fp + tn); 0 if every document is relevant.
+
+    >>> ir.batch.fallout([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]], collection_size=10).round(4).tolist()
+    [0.25, 0.2222]
+    """
+    return score_many(
+        "fallout", relevant, retrieved, ranking, collection_size=collection_size, k=k, rel=rel
+    )
+
+
+def generality(relevant: Many, *, collection_size: Sizes = None, rel: float | None = None) -> Array:
+    """For each query: R / N; 0 if the collection is empty.
+
+    >>> ir.batch.generality([{1, 2}, {7}], collection_size=10).tolist()
+    [0.2, 0.1]
+    """
+    return score_many("generality", relevant, NO_RUN, {}, collection_size=collection_size, rel=rel)
+
+
+def loss_ratio(
+    relevant: Many,
+    retrieved: Many,
+    *,
+    k: int | None = None,
+    rel: float | None = None,
+    **ranking: Unpack[RankingOptions],
+) -> Array:
+    """For each query: 1 - recall; 1 if nothing is relevant.
+
+    >>> ir.batch.loss_ratio([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).tolist()
+    [0.0, 1.0]
+    """
+    return score_many("loss_ratio", relevant, retrieved, ranking, k=k, rel=rel)
+
+
+def f1(
+    relevant: Many,
+    retrieved: Many,
+    *,
+    k: int | None = None,
+    rel: float | None = None,
+    **ranking: Unpack[RankingOptions],
+) -> Array:
+    """For each query: 2 P R / (P + R), of precision and recall; 0 with no hit.
+
+    >>> ir.batch.f1([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).round(4).tolist()
+    [0.6667, 0.0]
+    """
+    return score_many("f1", relevant, retrieved, ranking, k=k, rel=rel)
+
+
+def f_alpha(
+    relevant: Many,
+    retrieved: Many,
+    *,
+    alpha: float,
+    k: int | None = None,
+    rel: float | None = None,
+    **ranking: Unpack[RankingOptions],
+) -> Array:
+    """For each query: (1 + α) P R / (α P + R), of precision and recall; 0 with no hit.
+
+    >>> ir.batch.f_alpha([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]], alpha=2).tolist()
+    [0.75, 0.0]
+    """
+    return score_many("f_alpha", relevant, retrieved, ranking, alpha=alpha, k=k, rel=rel)
+
+
+def f_beta(
+    relevant: Many,
+    retrieved: Many,
+    *,
+    beta: float,
+    k: int | None = None,
+    rel: float | None = None,
+    **ranking: Unpack[RankingOptions],
+) -> Array:
+    """For each query: (1 + β²) P R / (β² P + R), of precision and recall; 0 with no hit.
+
+    >>> ir.batch.f_beta([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]], beta=2).round(4).tolist()
+    [0.8333, 0.0]
+    """
+    return score_many("f_beta", relevant, retrieved, ranking, beta=beta, k=k, rel=rel)
+
+
+def mean_rank(
+    relevant: Many,
+    retrieved: Many,
+    *,
+    k: int | None = None,
+    rel: float | None = None,
+    unretrieved: str | None = None,
+    collection_size: Sizes = None,
+    **ranking: Unpack[RankingOptions],
+) -> Array:
+    """For each query: (Σ t_j) / m, over the ranks t_j of the m hits; NaN if m = 0.
+
+    >>> ir.batch.mean_rank([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).tolist()
+    [2.0, nan]
+    """
+    return score_many(
+        "mean_rank",
+        relevant,
+        retrieved,
+        ranking,
+        k=k,
+        rel=rel,
+        unretrieved=unretrieved,
+        collection_size=collection_size,
+    )
+
+
+def rank_compactness(
+    relevant: Many,
+    retrieved: Many,
+    *,
+    k: int | None = None,
+    rel: float | None = None,
+    **ranking: Unpack[RankingOptions],
+) -> Array:
+    """For each query: (Σ j / t_j) / m, over the ranks t_j of the m hits; 0 if m = 0.
+
+    >>> ir.batch.rank_compactness([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).round(4).tolist()
+    [0.8333, 0.0]
+    """
+    return score_many("rank_compactness", relevant, retrieved, ranking, k=k, rel=rel)
+
+
+def average_precision(
+    relevant: Many,
+    retrieved: Many,
+    *,
+    k: int | None = None,
+    rel: float | None = None,
+    denominator: str | None = None,
+    empty: float | None = None,
+    **ranking: Unpack[RankingOptions],
+) -> Array:
+    """For each query: (Σ j / t_j) / R, over the ranks t_j of the hits; 0 if R = 0.
+
+    >>> ir.batch.average_precision([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).round(4).tolist()
+    [0.8333, 0.0]
+    """
+    return score_many(
+        "average_precision",
+        relevant,
+        retrieved,
+        ranking,
+        k=k,
+        rel=rel,
+        denominator=denominator,
+        empty=empty,
+    )
+
+
+def reciprocal_rank(
+    relevant: Many,
+    retrieved: Many,
+    *,
+    k: int | None = None,
+    rel: float | None = None,
+    **ranking: Unpack[RankingOptions],
+) -> Array:
+    """For each query: 1 / the rank of the first hit; 0 with no hit.
+
+    >>> ir.batch.reciprocal_rank([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).tolist()
+    [1.0, 0.0]
+    """
+    return score_many("reciprocal_rank", relevant, retrieved, ranking, k=k, rel=rel)
+
+
+def dcg(
+    relevant: Many,
+    retrieved: Many,
+    *,
+    k: int | None = None,
+    gain: Gain | None = None,
+    rel: float | None = None,
+    **ranking: Unpack[RankingOptions],
+) -> Array:
+    """For each query: Σ gain / log2(rank + 1); 0 with no hit.
+
+    >>> ir.batch.dcg([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).tolist()
+    [1.5, 0.0]
+    """
+    return score_many("dcg", relevant, retrieved, ranking, k=k, gain=gain, rel=rel)
+
+
+def ndcg(
+    relevant: Many,
+    retrieved: Many,
+    *,
+    k: int | None = None,
+    gain: Gain | None = None,
+    rel: float | None = None,
+    empty: float | None = None,
+    **ranking: Unpack[RankingOptions],
+) -> Array:
+    """For each query: `dcg` over the ideal `dcg`; 0 if no gain is positive.
+
+    >>> ir.batch.ndcg([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).round(4).tolist()
+    [0.9197, 0.0]
+    """
+    return score_many("ndcg", relevant, retrieved, ranking, k=k, gain=gain, rel=rel, empty=empty)
+
+
+def r_precision(
+    relevant: Many, retrieved: Many, *, rel: float | None = None, **ranking: Unpack[RankingOptions]
+) -> Array:
+    """For each query: hits in the top R, over R; 0 if R = 0.
+
+    >>> ir.batch.r_precision([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).tolist()
+    [0.5, 0.0]
+    """
+    return score_many("r_precision", relevant, retrieved, ranking, rel=rel)
+
+
+def success(
+    relevant: Many,
+    retrieved: Many,
+    *,
+    k: int | None = None,
+    rel: float | None = None,
+    **ranking: Unpack[RankingOptions],
+) -> Array:
+    """For each query: 1 with any hit, else 0.
+
+    >>> ir.batch.success([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).tolist()
+    [1.0, 0.0]
+    """
+    return score_many("success", relevant, retrieved, ranking, k=k, rel=rel)
+
+
+def contingency(
+    relevant: Many,
+    retrieved: Many,
+    *,
+    collection_size: Sizes = None,
+    k: int | None = None,
+    rel: float | None = None,
+    **ranking: Unpack[RankingOptions],
+) -> Contingency[Array]:
+    """The 2×2 table, with an array in each cell. Its `sum()` gives the micro averages.
+
+    `tn` is None unless the collection's size is known.
+
+    >>> ir.batch.contingency([{1, 2}, {7}], [[2, 9, 1], [3, 4]]).sum().precision
+    0.4
+    """
+    return count(True, relevant, retrieved, ranking, collection_size, k=k, rel=rel)

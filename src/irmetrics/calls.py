@@ -1,0 +1,110 @@
+"""What the functions for one query and for many have in common: one measure, straight from data."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cache
+from typing import Any, TypedDict
+
+import numpy as np
+
+from irmetrics.catalog.requests import Request, make_request
+from irmetrics.errors import InputError, unknown
+from irmetrics.inputs.containers import read_containers
+from irmetrics.inputs.prepared import Prepared
+from irmetrics.inputs.qrels import prepare_qrels, qrels_rows
+from irmetrics.inputs.rows import Reading, Rows
+from irmetrics.inputs.run import prepare_run, run_rows
+from irmetrics.measures import sets
+from irmetrics.measures.contingency import Contingency
+from irmetrics.rankings import Rankings
+from irmetrics.scoring import collection_sizes, compute, pair, rank
+from irmetrics.segments import Array, Floats
+
+NO_RUN: frozenset[str] = frozenset()  # for generality, which reads only the judgments
+_JUDGMENTS, _RUN = Reading("judgments"), Reading("run")
+
+
+class RankingOptions(TypedDict, total=False):
+    """The options of whatever takes a ranking."""
+
+    order: str | None
+    """What decides the ranking: "score", "distance", "rank" or "input"."""
+    duplicates: str
+    """A document twice in a ranking: "error", or "best" to keep its best place."""
+    ties: str | None
+    """How equal scores are ordered: "id", "input", "expected", "best" or "worst"."""
+
+
+def score_one(
+    name: str, relevant: Any, retrieved: Any, ranking: RankingOptions, **options: Any
+) -> float:
+    """A measure's value for one query."""
+    qrels, run = _read(False, relevant, retrieved, ranking)
+    return float(_score(name, qrels, run, ranking, options)[0])
+
+
+def score_many(
+    name: str, relevant: Any, retrieved: Any, ranking: RankingOptions, **options: Any
+) -> Floats:
+    """A measure's value for each query."""
+    return _score(name, *_read(True, relevant, retrieved, ranking), ranking, options)
+
+
+def count(
+    many: bool, relevant: Any, retrieved: Any, ranking: RankingOptions, size: Any, **options: Any
+) -> Contingency[Array]:
+    """The 2×2 table of each query."""
+    qrels, run = _read(many, relevant, retrieved, ranking)
+    knows_size = size is not None or qrels.grid is not None or run.grid is not None
+    request = make_request("recall", options)._replace(needs_size=knows_size)
+    rankings = _rankings("contingency", request, qrels, run, ranking, size)
+    table = sets.table(rankings, **request.arguments)
+    # An expected count can fall a rounding error outside its margins.
+    tp, fp, fn, tn = (
+        None if cell is None else np.maximum(cell, 0)[slice(None) if many else 0]
+        for cell in (table.tp, table.fp, table.fn, table.tn)
+    )
+    return Contingency(tp, fp, fn, tn)
+
+
+def _read(many: bool, relevant: Any, retrieved: Any, ranking: RankingOptions) -> tuple[Rows, Rows]:
+    for option in ranking:
+        if option not in RankingOptions.__annotations__:
+            raise unknown("option", option, RankingOptions.__annotations__)
+    order, duplicates = ranking.get("order"), ranking.get("duplicates", "error")
+    reading = _RUN if order is None else _RUN._replace(order=order)
+    if many:
+        qrels = qrels_rows(relevant, _JUDGMENTS)
+        if retrieved is NO_RUN:
+            return qrels, replace(qrels.select(np.empty(0, np.int64)), values=None)
+        return qrels, run_rows(retrieved, reading, duplicates)
+    if isinstance(relevant, Prepared) or isinstance(retrieved, Prepared):
+        raise InputError("Qrels and Run hold many queries. Use ir.batch or ir.evaluate.")
+    return (
+        prepare_qrels(read_containers("relevant", None, [relevant], _JUDGMENTS)),
+        prepare_run(read_containers("retrieved", None, [retrieved], reading), order, duplicates),
+    )
+
+
+@cache
+def _plain_request(name: str) -> Request:
+    return make_request(name, {})
+
+
+def _score(
+    name: str, qrels: Rows, run: Rows, ranking: RankingOptions, options: dict[str, Any]
+) -> Floats:
+    size = options.pop("collection_size", None)
+    is_plain = all(value is None for value in options.values())
+    request = _plain_request(name) if is_plain else make_request(name, options)
+    return compute(name, request, _rankings(name, request, qrels, run, ranking, size), qrels)
+
+
+def _rankings(
+    name: str, request: Request, qrels: Rows, run: Rows, ranking: RankingOptions, size: Any
+) -> Rankings:
+    ranked = rank(qrels, run, pair(qrels, run), {name: request}, ranking.get("ties"))
+    if request.needs_size or size is not None:
+        ranked.rankings.collection_size = collection_sizes(size, qrels, ranked, ranked.seen)
+    return ranked.rankings

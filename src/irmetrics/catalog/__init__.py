@@ -1,0 +1,1 @@
+"""Every measure as data, and the names that ask for one."""
