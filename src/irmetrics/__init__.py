@@ -80,7 +80,7 @@ if _TYPE_CHECKING:
     from irmetrics.comparison import Comparison, compare
 else:
 
-    def __getattr__(name):
+    def __getattr__(name: str) -> object:
         # Loaded on first use, so that a first result does not wait for them.
         if name in ("compare", "Comparison"):
             return getattr(_import_module("irmetrics.comparison"), name)
@@ -88,5 +88,5 @@ else:
             return _import_module(f"irmetrics.{name}")
         raise AttributeError(f"module 'irmetrics' has no attribute {name!r}")
 
-    def __dir__():
+    def __dir__() -> list[str]:
         return sorted({*globals(), *__all__, "curves", "plot"})

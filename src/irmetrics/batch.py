@@ -81,8 +81,8 @@ def fallout(
 ) -> Array:
     """For each query: fp / (fp + tn); 0 if every document is relevant.
 
-    >>> ir.batch.fallout([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]], collection_size=10).round(4).tolist()
-    [0.25, 0.2222]
+    >>> ir.batch.fallout([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]], collection_size=11).round(4)
+    array([0.2222, 0.2   ])
     """
     return score_many(
         "fallout", relevant, retrieved, ranking, collection_size=collection_size, k=k, rel=rel

@@ -61,11 +61,8 @@ def count(
     rankings = _rankings("contingency", request, qrels, run, ranking, size)
     table = sets.table(rankings, **request.arguments)
     # An expected count can fall a rounding error outside its margins.
-    tp, fp, fn, tn = (
-        None if cell is None else np.maximum(cell, 0)[slice(None) if many else 0]
-        for cell in (table.tp, table.fp, table.fn, table.tn)
-    )
-    return Contingency(tp, fp, fn, tn)
+    cells = (cell for cell in (table.tp, table.fp, table.fn, table.tn) if cell is not None)
+    return Contingency(*(np.maximum(cell, 0)[slice(None) if many else 0] for cell in cells))
 
 
 def _read(many: bool, relevant: Any, retrieved: Any, ranking: RankingOptions) -> tuple[Rows, Rows]:

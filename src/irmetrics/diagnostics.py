@@ -85,8 +85,9 @@ class Diagnostics(NamedTuple):
                 "to leave them out, or False to keep them."
             )
         if self.excluded_relevant:
+            cells = counted(self.excluded_relevant, "relevant cell", "relevant cells")
             found.append(
-                f"exclude removed {counted(self.excluded_relevant, 'relevant cell', 'relevant cells')}. "
+                f"exclude removed {cells}. "
                 "Check that it holds only padding or items seen in training."
             )
         return found

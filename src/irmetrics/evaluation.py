@@ -12,7 +12,7 @@ import numpy as np
 from irmetrics.catalog.names import DEFAULT_MEASURES, parse_measures
 from irmetrics.catalog.requests import Request, flag
 from irmetrics.diagnostics import Diagnostics
-from irmetrics.errors import EvaluationWarning, InputError, shown
+from irmetrics.errors import EvaluationWarning, InputError, listed, shown, unknown
 from irmetrics.inputs.ids import Id
 from irmetrics.inputs.join import by_judged_query, judged_retrieved
 from irmetrics.inputs.per_query import is_one_number
@@ -35,6 +35,23 @@ class Options(NamedTuple):
     duplicates: str = "error"
     ties: str | None = None
     progress: bool = False
+
+
+def options_from(given: Mapping[str, Any]) -> Options:
+    """The options of `evaluate`, from another call's keyword arguments."""
+    for option in given.keys() - Options._fields:
+        raise unknown("option", option, Options._fields)
+    return Options(**given)
+
+
+def named_systems(systems: Any) -> dict[str, Any]:
+    """A mapping from names to runs, checked."""
+    if not isinstance(systems, Mapping) or not systems:
+        raise InputError('Give the systems by name, as in {"bm25": run_a, "dense": run_b}.')
+    named = {str(name): run for name, run in systems.items()}
+    if len(named) < len(systems) or "" in named:
+        raise InputError(f"Give each system a name of its own, not {listed(systems)}.")
+    return named
 
 
 def evaluate(
@@ -69,12 +86,12 @@ def evaluate(
     options = Options(
         collection_size, skip_missing, skip_no_relevant, order, duplicates, ties, progress
     )
-    results = evaluate_systems(qrels, {"": run}, parse_measures(measures), options)
-    warn(doubts(results))
-    return results[""]
+    scores = evaluate_systems(qrels, {"": run}, parse_measures(measures), options)
+    warn(doubts(scores))
+    return Result(scores[""])
 
 
-def doubts(results: Mapping[str, Result]) -> list[str]:
+def doubts(results: Mapping[str, Scores | Result]) -> list[str]:
     """The warnings of each result, under its system's name."""
     return [
         _of_system(system, warning)
@@ -105,7 +122,7 @@ def naming(system: str) -> Iterator[None]:
 
 def evaluate_systems(
     judgments: Any, runs: Mapping[str, Any], requests: Mapping[str, Request], options: Options
-) -> dict[str, Result]:
+) -> dict[str, Scores]:
     """Score every run on the same queries and collection sizes, without warning."""
     flag("skip_missing", options.skip_missing)
     flag("skip_no_relevant", options.skip_no_relevant or False)
@@ -135,7 +152,7 @@ def evaluate_systems(
         diagnostics = _with_hits(system, kept)._replace(undefined=count_undefined(values))
         measures = {key: request.measure.name for key, request in requests.items()}
         positions = len(qrels) if qrels.queries is None else None
-        results[name] = Result(Scores(query_ids, values, measures, diagnostics, positions))
+        results[name] = Scores(query_ids, values, measures, diagnostics, positions)
     return results
 
 

@@ -54,7 +54,7 @@ class Result(Mapping[str, float]):
 
     @property
     def query_ids(self) -> tuple[Id, ...]:
-        """The queries scored, in the order of the judgments. Positional ones are numbered from 0."""
+        """The queries scored, in the order of the judgments. Positional ones count from 0."""
         return self._scores.query_ids
 
     @property
@@ -100,18 +100,19 @@ class Result(Mapping[str, float]):
 
     def to_markdown(self) -> str:
         """The summaries as a Markdown table."""
-        return self._table().markdown()
+        return self.table().markdown()
 
     def to_latex(self) -> str:
         """The summaries as a LaTeX table, for the booktabs package."""
-        return self._table().latex()
+        return self.table().latex()
 
     def digits(self, name: str) -> int:
         """How many decimals a table shows of this measure."""
         is_count = self.measure(name).summary == "sum" and not (self.per_query[name] % 1).any()
         return 0 if is_count else 4
 
-    def _table(self) -> Table:
+    def table(self) -> Table:
+        """For the library's own use: the table behind every printed form."""
         undefined = self._scores.diagnostics.undefined
         summaries = [self.measure(name).summary for name in self]
         columns = [
@@ -142,10 +143,10 @@ class Result(Mapping[str, float]):
         return len(self._summaries)
 
     def __repr__(self) -> str:
-        return self._table().text()
+        return self.table().text()
 
     def _repr_html_(self) -> str:
-        return self._table().html()
+        return self.table().html()
 
     def __reduce__(self) -> tuple[type[Result], tuple[Scores]]:
         return Result, (self._scores,)

@@ -1,4 +1,4 @@
-"""The one path that every public call shares: inputs and measures in, a value for each query out."""
+"""The path that every public call shares: inputs and measures in, per-query values out."""
 
 from __future__ import annotations
 

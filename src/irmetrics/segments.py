@@ -13,7 +13,7 @@ import numpy as np
 Array: TypeAlias = "np.ndarray[Any, np.dtype[Any]]"
 if TYPE_CHECKING:
     Numbers: TypeAlias = float | Array
-# These say what an array holds to the reader; numpy's stubs cannot follow dtypes through arithmetic.
+# These tell the reader what an array holds; numpy's stubs lose dtypes in arithmetic.
 Ints: TypeAlias = Array
 Floats: TypeAlias = Array
 Bools: TypeAlias = Array

@@ -36,7 +36,7 @@ def _gain(name: str, value: Any) -> str | dict[float, float]:
     if not isinstance(value, Mapping):
         return _choice("linear", "exponential", "binary")(name, value)
     return {
-        checks.not_negative("A label in gain", label): checks.not_negative("A gain", gain)
+        checks.not_negative("A label in gain", label): checks.finite("A gain", gain)
         for label, gain in value.items()
     }
 
@@ -116,7 +116,8 @@ def _check_together(measure: Measure, options: dict[str, Any]) -> None:
             raise InputError(f"{name} has no default {option}. Give one: {name}({option}=...).")
     if name in ("dcg", "ndcg") and "rel" in options and options.get("gain") != "binary":
         raise InputError(
-            f'rel would change nothing: {name} uses the labels as gains. Leave it out, or add gain="binary".'
+            f"rel would change nothing: {name} uses the labels as gains. "
+            'Leave it out, or add gain="binary".'
         )
     if "min_label" in options and ("rel" in options or options.get("gain") == "binary"):
         raise InputError("min_label would change nothing for gains of 0 or 1. Use rel.")

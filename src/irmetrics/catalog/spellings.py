@@ -69,9 +69,11 @@ def translate(name: str, measure: str, options: dict[str, Any]) -> tuple[str, di
     name = name.lower()
     renamed = {"cutoff": "k", "gains": "gain"} | ({"beta": "alpha"} if name == "setf" else {})
     options = {renamed.get(option, option): value for option, value in options.items()}
-    if measure == "ndcg" and options.get("dcg") in ("log2", "exp-log2"):
-        if options["dcg"] == "log2" or "gain" not in options:
-            options |= _EXPONENTIAL if options.pop("dcg") == "exp-log2" else {}
+    if measure == "ndcg" and options.get("dcg") == "log2":
+        del options["dcg"]
+    if measure == "ndcg" and options.get("dcg") == "exp-log2" and "gain" not in options:
+        del options["dcg"]
+        options |= _EXPONENTIAL
     if name == "setp" and options.get("relative") in (True, False) and options.pop("relative"):
         measure = "relative_precision"
     if name == "numret" and "rel" in options:

@@ -97,7 +97,8 @@ def _options(name: str, takes: str, parameters: str) -> dict[str, Any]:
         if len(weights := _numbers(parameters)) == 4:
             return dict(zip(takes, weights, strict=True))
     elif takes != "p" or parameters[:2].lower() == "p=":
-        if len(values := _numbers(parameters[2:] if takes == "p" else parameters)) == 1:
+        values = _numbers(parameters[2:] if takes == "p" else parameters)
+        if len(values) == 1:
             return {takes: values[0]}
     example = {"gain": "1=1,2=3", "abcd": "1,-1,0,0", "p": "p=0.8"}.get(takes, "2")
     advice = f" For a cutoff, write {name}@k." if name == "ndcg" else ""

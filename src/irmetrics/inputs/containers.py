@@ -91,12 +91,9 @@ def _offsets(sources: Sequence[Any]) -> Ints:
 def _collections(
     name: str, queries: Sequence[Id] | None, sources: Sequence[Any], reading: Reading
 ) -> list[Any]:
-    collections = []
+    collections: list[Any] = []
     try:
-        for source in sources:
-            collections.append(
-                source if type(source) in _BUILT_IN else _collection(source, reading)
-            )
+        collections.extend(map(_collection, sources, repeat(reading)))
     except InputError as error:
         place = in_query(name, queries, len(sources), len(collections))
         raise InputError(f"{place}: {error}") from None
@@ -105,6 +102,10 @@ def _collections(
 
 def _collection(source: Any, reading: Reading) -> Any:
     """One query's collection as a built-in one, or as a flat array."""
+    if type(source) in _BUILT_IN or (
+        type(source) is np.ndarray and source.ndim == 1 and source.dtype.kind in "biu"
+    ):
+        return source
     if isinstance(source, Mapping):
         return dict(source.items())
     if isinstance(source, AbstractSet) and not isinstance(source, KeysView | Sequence):

@@ -54,12 +54,13 @@ def canonical(value: Any) -> Id:
 def _whole_number(value: Any) -> int:
     if value != value:
         raise InputError("an id is missing (NaN). Fill it in, or pad with -1.")
-    if isinstance(value, float | np.floating) and abs(value) >= _exact_below(type(value)):
+    size = abs(value)
+    if isinstance(value, float | np.floating) and size >= _exact_below(type(value)):
         raise InputError(
             f"the id {shown(value)} is too large for a {type(value).__name__} to hold exactly. "
             "Keep ids as integers or text from the start."
         )
-    if abs(value) >= _LARGEST_INTEGER or value != int(value):
+    if float(size) == float("inf") or value != int(value):
         raise InputError(f"{shown(value)} has a fraction, so it is not an id. {LOOK_ALIKE_ADVICE}")
     return int(value)
 
@@ -72,8 +73,7 @@ def canonical_ids(values: Iterable[Any], where: Where) -> list[Id]:
     """`canonical` of each value, with its place in any error."""
     ids: list[Id] = []
     try:
-        for value in values:
-            ids.append(canonical(value))
+        ids.extend(map(canonical, values))
     except InputError as error:
         raise InputError(f"{where(len(ids))}: {error}") from None
     return ids

@@ -135,8 +135,9 @@ class _Members:
             grade = np.full(len(self.tie), grades[-1])
             grade[self.entries] = grades[:-1]
             columns = chain([grade if rule == "best" else -grade], columns)
-        places: Ints = inverse(_descending(self.tie, columns).argsort())[self.entries]
-        return places - self.tie_start
+        ranked = inverse(_descending(self.tie, columns).argsort())
+        places: Ints = ranked[self.entries] - self.tie_start
+        return places
 
 
 def _descending(tie: Ints, columns: Iterable[Array]) -> Ints:

@@ -61,16 +61,16 @@ class Contingency(Generic[Count]):
         for name, counts in cells.items():
             vars(self)[name] = np.broadcast_to(counts, *shapes) if shapes else counts.item()
 
-    @classmethod
+    @staticmethod
     def of_totals(
-        cls, found: Array, retrieved: Array, relevant: Array, size: Array | None
+        found: Array, retrieved: Array, relevant: Array, size: Array | None
     ) -> Contingency[Array]:
         """The table from m, n, R and N, which the caller has checked."""
-        table = object.__new__(cls)
+        table: Contingency[Array] = object.__new__(Contingency)
         fp = retrieved - found
         tn = None if size is None else size - relevant - fp
         vars(table).update(tp=found, fp=fp, fn=relevant - found, tn=tn)
-        return cast("Contingency[Array]", table)
+        return table
 
     @property
     def precision(self) -> Count:

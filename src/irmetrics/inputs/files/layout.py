@@ -60,7 +60,7 @@ class Layout(NamedTuple):
                 f"too few fields: {count} where {self.width} belong. Complete or remove the line."
             )
         if count > self.width and (not self.tagged or is_number(cells[self.width - 1])):
-            return f"too many fields: {count} where {self.width} belong. Is there a space in an id?"
+            return f"too many fields: {count} where {self.width} belong. Take any space out of ids."
         return None
 
     def reads_as_row(self, text: str) -> bool:
@@ -129,7 +129,7 @@ def find_layout(
     )
     for line in head:
         if line.number < header and layout.reads_as_row(line.text):
-            problem = f'this may be data, but the header is on line {header}. Move it, or begin it with "# ".'
+            problem = 'this may be data, above the header. Move it, or begin it with "# ".'
             raise line_error(name, *line, problem)
     if reading.order == "score" and layout.tagged and "score" in layout.roles:
         layout.roles.pop("rank", None)  # as in trec_eval, it may then hold anything

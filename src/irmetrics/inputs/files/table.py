@@ -87,9 +87,9 @@ class _Numbers:
 
     def _note(self, way: str, pattern: str, batch: Batch) -> None:
         packed = batch.columns[self.role].packed()
-        if way in ("point", "fraction") and packed.dtype.kind == "S":
-            if not re.search(pattern.encode(), packed.tobytes()):
-                return
+        is_one_character = way in ("point", "fraction") and packed.dtype.kind == "S"
+        if is_one_character and not re.search(pattern.encode(), packed.tobytes()):
+            return
         texts = unpack(packed)
         at = next((at for at, text in enumerate(texts) if re.search(pattern, text)), None)
         if at is not None:

@@ -1,0 +1,104 @@
+"""The flags of `evaluate`, `compare` and `measures`."""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any, NoReturn
+
+import irmetrics
+from irmetrics.catalog.names import DEFAULT_MEASURES
+from irmetrics.catalog.trec import literal
+from irmetrics.errors import InputError
+from irmetrics.inputs.ordering import ORDERS
+from irmetrics.inputs.placing import TIES
+from irmetrics.inputs.run import DUPLICATES
+
+_FORMATS = ("text", "json", "csv", "markdown", "latex", "html")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f'{message}. See "{self.prog} --help".')
+
+
+def parser() -> argparse.ArgumentParser:
+    top = _Parser(prog="irmetrics", description="Measure how well a search system works.")
+    top.add_argument("--version", action="version", version=f"irmetrics {irmetrics.__version__}")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, text: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=text, description=text.capitalize() + ".")
+
+    evaluate = command("evaluate", "score one run or several")
+    _add_scoring(evaluate)
+    evaluate.add_argument(
+        "-q", "--per-query", action="store_true", help="print each query's values"
+    )
+    compare = command("compare", "test whether runs differ")
+    _add_scoring(compare)
+    add = compare.add_argument_group("tests").add_argument
+    add("--baseline", metavar="NAME", help="test each run against this one, not every pair")
+    add("--test", default="randomization", help="randomization (default), t or wilcoxon")
+    add("--correction", default="holm", help="holm (default), bonferroni, bh or none")
+    add("--alpha", type=float, default=0.05, help="the significance level (default 0.05)")
+    add("--resamples", type=int, metavar="N", help="default 10,000, or more if alpha needs it")
+    add("--seed", type=int, default=0, metavar="N", help="default 0")
+    add("--pairs", action="store_true", help="print a row for each tested pair, with its p-value")
+    command("measures", "list the measures, or explain one").add_argument("name", nargs="?")
+    command("trec_eval", "take trec_eval's flags and print its output")
+    return top
+
+
+def _add_scoring(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("qrels", help="the judgments file")
+    add("runs", nargs="+", metavar="run", help="a run file, NAME=FILE, or - for standard input")
+    add(
+        *("-m", "--measures"),
+        nargs="+",
+        action="extend",
+        metavar="MEASURE",
+        help=f"after the files; default {' '.join(DEFAULT_MEASURES)}",
+    )
+    add("-f", "--format", choices=_FORMATS, default="text", help="default text")
+    add(
+        "--progress",
+        action=argparse.BooleanOptionalAction,
+        help="default: on a terminal, with tqdm",
+    )
+    add = command.add_argument_group("scoring").add_argument
+    add("--collection-size", type=literal, metavar="N", help='a number, or "judged"')
+    add("--skip-missing", action="store_true", help="leave out judged queries that a run lacks")
+    add("--skip-no-relevant", action="store_true", help="leave out queries with nothing relevant")
+    add("--ties", choices=TIES, help="how equal scores are ordered (default id, descending)")
+    add("--order", choices=ORDERS[1:], help="what decides the ranking (default score)")
+    add(
+        "--duplicates",
+        choices=DUPLICATES,
+        default="error",
+        help="for a document twice in a ranking",
+    )
+    add("--without-self", action="store_true", help="drop the document whose id is the query's")
+    add = command.add_argument_group("files").add_argument
+    example = "columns by header or position from 0, as in query=q,doc=2"
+    add("--columns", type=_columns, default={}, metavar="ROLES", help=example)
+    add("--encoding", default="utf-8-sig", help="default UTF-8")
+    for side, files in (("qrels", "the judgments"), ("run", "the runs")):
+        add(
+            f"--{side}-columns",
+            type=_columns,
+            default={},
+            metavar="ROLES",
+            help=f"for {files} only",
+        )
+        add(f"--{side}-encoding", metavar="ENCODING", help=f"for {files} only")
+
+
+def _columns(text: str) -> dict[str, Any]:
+    pairs = [part.partition("=") for part in text.split(",")]
+    if not all(sign for _, sign, _ in pairs):
+        raise argparse.ArgumentTypeError(f"write it like query=q,doc=2, not {text!r}")
+    return {
+        role.strip(): int(column) if column.isdecimal() else column or None
+        for role, _, column in pairs
+    }
