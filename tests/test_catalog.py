@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 import pytest
+import reference
 from hypothesis import given
 from hypothesis import strategies as st
+from support import SIZE, assert_close, evaluate, evaluations, queries, refusal
 
 import irmetrics as ir
-import reference
 from irmetrics.catalog.rows import CATALOG
-from support import SIZE, assert_close, evaluate, evaluations, queries, refusal
 
 GAINS = [{}, {"gain": "exponential"}, {"gain": {1: 3, 2: 0.25, 0: 0.5}}, {"gain": {3: 0}}]
 GRADED = [*GAINS, {"gain": "binary"}, {"gain": "binary", "rel": 2}, {"min_label": 2}]

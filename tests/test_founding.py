@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
+from support import refusal
 
 import irmetrics as ir
-from support import refusal
 
 N = 40
 IDS = st.integers(0, N - 1)

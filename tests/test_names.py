@@ -1,10 +1,10 @@
 """Measure names, in every tool's spelling."""
 
 import pytest
-
-import irmetrics as ir
 import reference
 from support import assert_close, refusal
+
+import irmetrics as ir
 
 LABELS = {"a": 3, "b": 0, "c": 1, "d": 2, "e": 1, "f": -1}
 RANKED = ["b", "c", "x", "a", "f", "y", "d"]

@@ -9,10 +9,10 @@ import pytest
 import pytrec_eval
 from hypothesis import given
 from hypothesis import strategies as st
+from support import DATA, evaluate, evaluations, needs_data, queries
 
 import irmetrics as ir
 from irmetrics.cli import main
-from support import DATA, evaluate, evaluations, needs_data, queries
 
 # Its version rounds the recall levels of iprec_at_recall and 11pt_avg in another way.
 FAMILIES = pytrec_eval.supported_measures - {"runid", "relstring", "11pt_avg", "iprec_at_recall"}

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
+from types import NoneType
 from typing import Any, TypedDict
 
 import numpy as np
@@ -17,7 +19,6 @@ from irmetrics.inputs.rows import Reading, Rows
 from irmetrics.inputs.run import prepare_run, run_rows
 from irmetrics.measures import sets
 from irmetrics.measures.contingency import Contingency
-from irmetrics.rankings import Rankings
 from irmetrics.scoring import collection_sizes, compute, pair, rank
 from irmetrics.segments import Array, Floats
 
@@ -40,35 +41,34 @@ def score_one(
     name: str, relevant: Any, retrieved: Any, ranking: RankingOptions, **options: Any
 ) -> float:
     """A measure's value for one query."""
-    qrels, run = _read(False, relevant, retrieved, ranking)
-    return float(_score(name, qrels, run, ranking, options)[0])
+    value: float = _score(name, False, relevant, retrieved, ranking, options).item()
+    return value
 
 
 def score_many(
     name: str, relevant: Any, retrieved: Any, ranking: RankingOptions, **options: Any
 ) -> Floats:
     """A measure's value for each query."""
-    return _score(name, *_read(True, relevant, retrieved, ranking), ranking, options)
+    return _score(name, True, relevant, retrieved, ranking, options)
 
 
 def count(
     many: bool, relevant: Any, retrieved: Any, ranking: RankingOptions, size: Any, **options: Any
 ) -> Contingency[Array]:
     """The 2×2 table of each query."""
+    _check_names(ranking, ["collection_size", *options])
     qrels, run = _read(many, relevant, retrieved, ranking)
     knows_size = size is not None or qrels.grid is not None or run.grid is not None
     request = make_request("recall", options)._replace(needs_size=knows_size)
-    rankings = _rankings("contingency", request, qrels, run, ranking, size)
-    table = sets.table(rankings, **request.arguments)
+    ranked = rank(qrels, run, pair(qrels, run), {"contingency": request}, ranking.get("ties"))
+    ranked.rankings.collection_size = collection_sizes(size, qrels, ranked, ranked.seen)
+    table = sets.table(ranked.rankings, **request.arguments)
     # An expected count can fall a rounding error outside its margins.
     cells = (cell for cell in (table.tp, table.fp, table.fn, table.tn) if cell is not None)
     return Contingency(*(np.maximum(cell, 0)[slice(None) if many else 0] for cell in cells))
 
 
 def _read(many: bool, relevant: Any, retrieved: Any, ranking: RankingOptions) -> tuple[Rows, Rows]:
-    for option in ranking:
-        if option not in RankingOptions.__annotations__:
-            raise unknown("option", option, RankingOptions.__annotations__)
     order, duplicates = ranking.get("order"), ranking.get("duplicates", "error")
     reading = _RUN if order is None else _RUN._replace(order=order)
     if many:
@@ -84,24 +84,33 @@ def _read(many: bool, relevant: Any, retrieved: Any, ranking: RankingOptions) ->
     )
 
 
+def _check_names(ranking: RankingOptions, others: Iterable[str]) -> None:
+    for option in ranking.keys() - RankingOptions.__annotations__:
+        raise unknown("option", option, [*others, *RankingOptions.__annotations__])
+
+
 @cache
 def _plain_request(name: str) -> Request:
     return make_request(name, {})
 
 
 def _score(
-    name: str, qrels: Rows, run: Rows, ranking: RankingOptions, options: dict[str, Any]
+    name: str,
+    many: bool,
+    relevant: Any,
+    retrieved: Any,
+    ranking: RankingOptions,
+    options: dict[str, Any],
 ) -> Floats:
+    if ranking:
+        _check_names(ranking, options)
     size = options.pop("collection_size", None)
-    is_plain = all(value is None for value in options.values())
+    is_plain = set(map(type, options.values())) == {NoneType}
     request = _plain_request(name) if is_plain else make_request(name, options)
-    return compute(name, request, _rankings(name, request, qrels, run, ranking, size), qrels)
-
-
-def _rankings(
-    name: str, request: Request, qrels: Rows, run: Rows, ranking: RankingOptions, size: Any
-) -> Rankings:
-    ranked = rank(qrels, run, pair(qrels, run), {name: request}, ranking.get("ties"))
+    qrels, run = _read(many, relevant, retrieved, ranking)
+    ranked = rank(
+        qrels, run, pair(qrels, run) if many else None, {name: request}, ranking.get("ties")
+    )
     if request.needs_size or size is not None:
         ranked.rankings.collection_size = collection_sizes(size, qrels, ranked, ranked.seen)
-    return ranked.rankings
+    return compute(name, request, ranked.rankings, qrels)

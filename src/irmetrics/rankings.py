@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from irmetrics.segments import (
+    Array,
     Bools,
     Floats,
     Ints,
@@ -42,7 +43,7 @@ class Places(NamedTuple):
         return np.bincount(self.query, terms, self.queries)
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False)
 class Rankings:
     """Where the judged documents stand in each query's ranking.
 
@@ -61,9 +62,11 @@ class Rankings:
     label_offsets: Ints
     only_positive: bool
     collection_size: Floats | None = None
+    # Many measures share these.
     _hits: dict[tuple[float | None, float], tuple[Places, Floats]] = field(
         default_factory=dict, init=False
     )
+    _relevant: dict[float | None, Rankings] = field(default_factory=dict, init=False)
 
     @property
     def size(self) -> Floats:
@@ -78,29 +81,46 @@ class Rankings:
 
     def relevant(self, rel: float | None) -> Ints:
         """R."""
+        return lengths_of(self.only_relevant(rel).label_offsets)
+
+    def only_relevant(self, rel: float | None) -> Rankings:
+        """Without the entries and judgments that are not relevant."""
         if rel is None and self.only_positive:
-            return lengths_of(self.label_offsets)
-        return self.count(is_relevant(self.labels, rel))
+            return self
+        if rel not in self._relevant:
+            at = is_relevant(self.labels, rel).nonzero()[0]
+            self._relevant[rel] = replace(
+                self._only(is_relevant(self.label, rel)),
+                labels=self.labels[at],
+                label_offsets=at.searchsorted(self.label_offsets),
+                only_positive=rel != 0,
+            )
+        return self._relevant[rel]
 
     def length(self, k: float) -> Floats:
         """n, after the cutoff."""
         length: Floats = np.minimum(self.retrieved, k, dtype=np.float64)
         return length
 
-    def within(self, chosen: Bools, k: float | Floats) -> Floats:
-        """How many chosen entries are in each query's top k. k may differ by query."""
-        room = (k[self.query] if isinstance(k, np.ndarray) else k) - self.rank + 1
-        inside = room > 0 if self.tie is None else np.clip(room / self.tie, 0, 1)
-        return np.bincount(self.query, inside * chosen, len(self.retrieved))
+    def within(self, chosen: Bools | None, k: float | Floats) -> Floats:
+        """How many entries, or chosen ones, are in each query's top k. k may differ by query."""
+        depth = k[self.query] if isinstance(k, np.ndarray) else _whole(k)
+        if self.tie is not None:
+            share = np.clip((depth - self.rank + 1) / self.tie, 0, 1)
+            weights = share if chosen is None else share * chosen
+            return np.bincount(self.query, weights, len(self.retrieved))
+        inside = self.rank <= depth if chosen is None else (self.rank <= depth) & chosen
+        query = self.query if inside.all() else self.query.compress(inside)
+        return np.bincount(query, minlength=len(self.retrieved)).astype(np.float64)
 
     def found(self, rel: float | None, k: float | Floats) -> Floats:
         """m."""
-        return self.within(is_relevant(self.label, rel), k)
+        return self.only_relevant(rel).within(None, k)
 
     def places(self, values: Floats, k: float) -> Places:
         """The ranks in the top k at which the entries' values stand."""
         if self.tie is None:
-            at = ((values != 0) & (self.rank <= k)).nonzero()[0]
+            at = ((values != 0) & (self.rank <= _whole(k))).nonzero()[0]
             return Places(len(self.retrieved), self.query[at], self.rank[at], values[at])
         return self._ties(values, k).places(len(self.retrieved))
 
@@ -113,11 +133,12 @@ class Rankings:
             return self._hits[rel, k]
         queries = len(self.retrieved)
         if self.tie is None:
-            query, rank = self.query, self.rank
-            if rel is not None or k < inf or not self.only_positive:
-                at = (is_relevant(self.label, rel) & (rank <= k)).nonzero()[0]
+            relevant = self.only_relevant(rel)
+            query, rank = relevant.query, relevant.rank
+            if k < inf:
+                at = (rank <= _whole(k)).nonzero()[0]
                 query, rank = query[at], rank[at]
-            hits = Places(queries, query, rank, None), _above(query, queries) + 1.0
+            hits = Places(queries, query, rank, None), _above(query, queries, 1.0)
         else:
             ties = self._ties(is_relevant(self.label, rel), k)
             places = ties.places(queries)
@@ -128,6 +149,11 @@ class Rankings:
             hits = places, (before + 1).repeat(ties.shown) + step * others.repeat(ties.shown)
         self._hits[rel, k] = hits
         return hits
+
+    def closed_hits(self, rel: float | None, k: float = inf) -> tuple[Places, Floats]:
+        """`hits`, for measures with no mean over orders."""
+        closed = self if self.tie is None else self.close_ties(is_relevant(self.label, rel), k)
+        return closed.hits(rel, k)
 
     def first_hits(self, rel: float | None, k: float) -> Places:
         """The place of each query's first hit; in an open tie, each place with its chance."""
@@ -179,12 +205,14 @@ class Rankings:
         )
 
     def _only(self, chosen: Bools) -> Rankings:
-        tie = None if self.tie is None else self.tie[chosen]
-        query, rank, label = self.query[chosen], self.rank[chosen], self.label[chosen]
-        return replace(self, query=query, rank=rank, label=label, tie=tie)
+        at = chosen.nonzero()[0]
+        tie = None if self.tie is None else self.tie[at]
+        return replace(
+            self, query=self.query[at], rank=self.rank[at], label=self.label[at], tie=tie
+        )
 
     def _ties(self, values: Floats, k: float) -> _Ties:
-        at = ((values != 0) & (self.rank <= k)).nonzero()[0]
+        at = ((values != 0) & (self.rank <= _whole(k))).nonzero()[0]
         starts = run_offsets(self.query[at], self.rank[at])[:-1]
         heads = at[starts]
         size = np.ones_like(heads) if self.tie is None else self.tie[heads]
@@ -212,8 +240,14 @@ def is_relevant(labels: Floats, rel: float | None) -> Bools:
     return labels > 0 if rel is None else labels >= rel
 
 
-def _above(query: Ints, queries: int) -> Ints:
-    """How many entries of the same query come before each."""
-    if queries == 1:
-        return np.arange(len(query))
-    return ranges(0, np.bincount(query, minlength=queries))
+def _whole(k: float) -> int:
+    """A cutoff as an integer, which compares with ranks faster than a float does."""
+    return int(min(k, 2**62))
+
+
+def _above(query: Ints, queries: int, start: float = 0) -> Array:
+    """How many entries of the same query come before each, plus `start` and of its type."""
+    counts: Array = np.arange(start, len(query) + start)
+    if queries > 1:
+        counts -= offsets_of(np.bincount(query, minlength=queries)).take(query)
+    return counts

@@ -123,15 +123,14 @@ def collection_sizes(
     return sizes
 
 
+@np.errstate(all="ignore")  # formulas check for the overflows that matter
 def compute(name: str, request: Request, rankings: Rankings, qrels: Rows) -> Floats:
     """One measure's value for each query."""
+    if request.judged_only:
+        rankings = rankings.judged_only()
     try:
-        with np.errstate(all="ignore"):  # formulas check for the overflows that matter
-            values = request.measure.formula(
-                rankings.judged_only() if request.judged_only else rankings, **request.arguments
-            )
+        values = request.measure.formula(rankings, **request.arguments)
     except QueryError as error:
-        raise InputError(
-            f"{in_query(name, qrels.queries, len(qrels), error.query)}: {error}"
-        ) from None
+        place = in_query(name, qrels.queries, len(qrels), error.query)
+        raise InputError(f"{place}: {error}") from None
     return values.astype(np.float64, copy=False)

@@ -78,11 +78,11 @@ def inverse(order: Ints) -> Ints:
 
 def ratio(top: Numbers, bottom: Numbers, undefined: float = 0.0) -> Floats:
     """top / bottom, and `undefined` where bottom is 0."""
+    if isinstance(bottom, np.ndarray) and np.count_nonzero(bottom) == bottom.size:
+        quotient: Floats = top / bottom
+        return quotient
     zero = np.equal(bottom, 0)
-    if np.count_nonzero(zero):
-        return np.where(zero, undefined, top / np.where(zero, 1, bottom))
-    quotient: Floats = np.true_divide(top, bottom)
-    return quotient
+    return np.where(zero, undefined, top / np.where(zero, 1, bottom))
 
 
 class Span(NamedTuple):
@@ -177,14 +177,18 @@ def largest(values: Floats, offsets: Ints, most: float) -> tuple[Floats, Ints]:
     return top, top_offsets
 
 
-def among_largest(values: Floats, offsets: Ints, most: int) -> Bools:
-    """Whether each entry is as large as its segment's `most`-th largest."""
+def among_largest(values: Floats, offsets: Ints, most: int) -> Ints:
+    """The positions of all entries from some floor up, which is at least each segment's top `most`."""
     among = np.ones(len(values), bool)
     for rows in padded(values, offsets, -np.inf):
-        if rows.matrix.shape[1] > most:
-            floor = np.partition(rows.matrix, -most, axis=1)[:, -most, None]
-            among[rows.entries] = rows.flat(rows.matrix >= floor)
-    return among
+        count, width = rows.matrix.shape
+        if width > most:
+            # The maxima of some groups of entries set nearly as high a floor, at less cost.
+            groups = min(max(4 * most, 48), width)
+            maxima = rows.matrix[:, : width - width % groups].reshape(count, -1, groups).max(axis=1)
+            maxima.partition(-most, axis=1)
+            among[rows.entries] = rows.flat(rows.matrix >= maxima[:, -most, None])
+    return among.nonzero()[0]
 
 
 def argsort_within(values: Floats, offsets: Ints) -> Ints:

@@ -80,6 +80,11 @@ def json_document(d):
     return scoring((d.dicts[0], d.folder / "run.json"))
 
 
+def from_ranked(d):
+    labels = d.matrices()[0].astype(int).tolist()
+    return lambda: scoring(ir.from_ranked(labels, n_relevant="listed"))()
+
+
 def grouped(d):
     labels, scores = d.matrices()
     groups = np.random.default_rng(d.seed).integers(len(labels), size=labels.size)
@@ -154,11 +159,7 @@ CORNERS = {
     ),
     "from_labels, exclude": lambda d: from_labels(*d.matrices(), exclude=d.matrices()[0][::-1]),
     "from_labels, mixed groups": grouped,
-    "from_ranked": lambda d: (
-        lambda labels=d.matrices()[0].astype(int).tolist(): scoring(
-            ir.from_ranked(labels, n_relevant="listed")
-        )()
-    ),
+    "from_ranked": from_ranked,
     "TREC files": lambda d: scoring(d.trec()),
     "TREC, .gz": gzipped,
     "TREC, 60-byte ids": lambda d: scoring(d.trec(as_dicts(d.arrays, URL))),

@@ -1,6 +1,7 @@
 """Run the benchmarks and print their tables. --write puts them in docs/benchmarks.md."""
 
 import argparse
+import compileall
 import os
 import platform
 import re
@@ -80,6 +81,7 @@ def main():
     if args.write and args.only:
         parser.error("--write needs every row")
     warnings.simplefilter("ignore", ir.EvaluationWarning)
+    compileall.compile_dir(Path(ir.__file__).parent, quiet=1)  # as an ordinary install does
 
     def chosen(table, names):
         return [n for n in names if table in args.only or n.startswith(tuple(args.only or [""]))]

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Collection, Iterable, KeysView, Mapping, Sequence
 from collections.abc import Set as AbstractSet
-from itertools import accumulate, chain, repeat
-from operator import contains, itemgetter, methodcaller
+from itertools import chain, compress, repeat
+from operator import itemgetter, methodcaller
 from typing import Any
 
 import numpy as np
 
 from irmetrics.errors import InputError, shown
 from irmetrics.inputs.arrays import is_sparse, read_flat
-from irmetrics.inputs.ids import PADDING, Id, all_of_type, canonical_ids, id_array
+from irmetrics.inputs.ids import Id, all_of_type, canonical_ids, id_array
 from irmetrics.inputs.roles import assign_roles, named_roles
 from irmetrics.inputs.rows import Reading, Rows, in_query
-from irmetrics.inputs.stores import ArrayIds, BorrowedIds
+from irmetrics.inputs.stores import ArrayIds, BorrowedIds, Store
 from irmetrics.inputs.tabular import (
     Table,
     field_names,
@@ -25,11 +24,12 @@ from irmetrics.inputs.tabular import (
     read_entries,
     record_table,
 )
-from irmetrics.inputs.values import as_array, pack_floats
-from irmetrics.segments import Ints, lengths_of, offsets_of, ranges
+from irmetrics.inputs.values import as_array, pack_floats, pack_numbers
+from irmetrics.segments import Array, Ints, lengths_of, offsets_of, ranges
 
 _BUILT_IN = frozenset({list, tuple, set, frozenset, dict})
 _SETS = frozenset({set, frozenset})
+_UNREAD = ArrayIds(np.empty(0, np.int64))
 _values = methodcaller("values")
 
 
@@ -65,27 +65,29 @@ def read_containers(
     if len(kinds) > 1 or not sources or not sources[0]:
         kinds = set(map(type, filter(None, sources)))  # an empty one fits any form
     offsets = _offsets(sources)
-    ids = BorrowedIds(sources, offsets, isinstance(next(chain.from_iterable(sources), ""), str))
-    rows = Rows(name, queries, offsets, ids, None, None, not kinds.isdisjoint(_SETS))
-    if kinds == {dict}:
-        if not _can_borrow(ids):
-            _copy_ids(rows, ids.python())
+    ids: Store | None = BorrowedIds.of(sources, offsets)
+    if ids is None and (integers := _integers(sources, offsets)) is not None:
+        ids = ArrayIds(integers)
+    rows = Rows(name, queries, offsets, ids or _UNREAD, None, None, not kinds.isdisjoint(_SETS))
+    with_values = dict in kinds or (not ids and any(map(_holds_values, sources, repeat(reading))))
+    if with_values and kinds != {dict}:
+        _read_with_values(rows, sources, reading)
+        return rows
+    if not isinstance(ids, BorrowedIds):
+        flat = ids.array() if ids else list(chain.from_iterable(sources))
+        array, rows.padding = id_array(flat, rows.where)
+        rows.ids = ArrayIds(array)
+    if with_values:
         views = list(map(_values, filter(None, sources)))
         rows.values = pack_floats(views, offsets[-1], reading.value_name, rows.where_document)
-    elif dict not in kinds and _can_borrow(ids):
-        rows.plain_lists = True
-    elif dict in kinds or any(_holds_values(row, reading) for row in sources):
-        _read_with_values(rows, sources, reading)
-    else:
-        rows.plain_lists = True
-        _copy_ids(rows, ids.python())
+    rows.plain_lists = not with_values
     return rows
 
 
 def _offsets(sources: Sequence[Any]) -> Ints:
-    if len(sources) > 100:
-        return offsets_of(np.fromiter(map(len, sources), np.int64, len(sources)))
-    return np.array([0, *accumulate(map(len, sources))], np.int64)
+    if len(sources) == 1:
+        return np.array((0, len(sources[0])), np.int64)
+    return offsets_of(np.fromiter(map(len, sources), np.int64, len(sources)))
 
 
 def _collections(
@@ -133,21 +135,16 @@ def _collection(source: Any, reading: Reading) -> Any:
     )
 
 
-def _can_borrow(ids: BorrowedIds) -> bool:
-    if ids.text:
-        try:
-            deque(map("".join, ids.rows), 0)  # the fastest check that all are text
-        except TypeError:
-            return False
-        return True
-    return all_of_type(chain.from_iterable(ids.rows), int, ids.offsets[-1]) and not any(
-        map(contains, ids.rows, repeat(PADDING))
-    )
-
-
-def _copy_ids(rows: Rows, flat: Sequence[Any]) -> None:
-    array, rows.padding = id_array(flat, rows.where)
-    rows.ids = ArrayIds(array)
+def _integers(sources: Sequence[Any], offsets: Ints) -> Array | None:
+    """All the ids as int64, if they are integers that fit."""
+    if not isinstance(next(chain.from_iterable(sources)), int | np.integer):
+        return None
+    integers = pack_numbers(sources, offsets[-1], "q")
+    if integers is None:
+        return None
+    might_be_bool = (integers.view(np.uint64) <= 1).nonzero()[0]
+    rows = compress(sources, lengths_of(might_be_bool.searchsorted(offsets)).tolist())
+    return integers if {bool, np.bool_}.isdisjoint(map(type, chain.from_iterable(rows))) else None
 
 
 def is_record(item: Any, reading: Reading) -> bool:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from irmetrics.segments import Array, Ints, offsets_of
+from irmetrics.segments import SPAN, Array, Ints, offsets_of
 
 _ALWAYS_PACKED = 32  # bytes
 _WIDEST_PACKED = 512
@@ -24,12 +24,26 @@ class Fields(NamedTuple):
     @classmethod
     def of(cls, texts: Sequence[str]) -> Fields:
         """Raises TypeError unless all are text."""
-        data = ("\0".join(texts) + "\0").encode("utf-8", "surrogatepass")
-        ends = (np.frombuffer(data, np.uint8) == 0).nonzero()[0]
-        if len(ends) != len(texts):  # there are none, or one holds a NUL
-            sizes = [len(text.encode("utf-8", "surrogatepass")) + 1 for text in texts]
-            ends = offsets_of(np.array(sizes, np.int64))[1:] - 1
-        return cls(data, np.concatenate([[0], ends + 1])[:-1], ends)
+        fields = cls.between_nuls("\0".join(texts))
+        if len(fields.ends) == len(texts):
+            return fields
+        sizes = [
+            len(text.encode("utf-8", "surrogatepass")) + 1 for text in texts
+        ]  # or a NUL is text
+        offsets = offsets_of(np.array(sizes, np.int64))
+        return cls(fields.data, offsets[:-1], offsets[1:] - 1)
+
+    @classmethod
+    def between_nuls(cls, joined: str) -> Fields:
+        data = (joined + "\0").encode("utf-8", "surrogatepass")
+        return cls.cut(data, (np.frombuffer(data, np.uint8) == 0).nonzero()[0])
+
+    @classmethod
+    def cut(cls, data: bytes, ends: Ints) -> Fields:
+        """The fields that end at these separators."""
+        starts = np.zeros(len(ends), np.int64)
+        np.add(ends[:-1], 1, out=starts[1:])
+        return cls(data, starts, ends)
 
     def take(self, positions: Ints | slice) -> Fields:
         return Fields(self.data, self.starts[positions], self.ends[positions])
@@ -65,6 +79,7 @@ def fits(longest: int, total: int, count: int) -> bool:
     return longest <= _ALWAYS_PACKED or (longest <= _WIDEST_PACKED and longest * count <= 4 * total)
 
 
+@cache
 def byte_masks(count: int) -> Array:
     """Row n keeps the first n bytes of `count` words."""
     return (np.tri(8 * count + 1, 8 * count, -1, np.uint8) * np.uint8(255)).view("<u8")
@@ -72,14 +87,22 @@ def byte_masks(count: int) -> Array:
 
 def pack(texts: Sequence[str]) -> Array:
     """Texts as `Fields.packed` holds them. Raises TypeError unless all are text."""
-    parts = []
-    for start, stop in pairwise([*range(0, len(texts) or 1, 1 << 15), len(texts)]):
-        fields = Fields.of(texts[start:stop])
-        has_nul = len(fields.data) - np.count_nonzero(np.frombuffer(fields.data, np.uint8))
-        # Zero padding would swallow a NUL at the end of a text.
-        plain = has_nul == max(stop - start, 1)
-        parts.append(fields.packed() if plain else np.array(fields.strings(), object))
-    return concatenate(parts)
+    pieces = ("\0".join(texts[start : start + SPAN]) for start in range(0, len(texts), SPAN))
+    packed = pack_joined(pieces, len(texts))
+    return np.array(texts, object) if packed is None else packed
+
+
+def pack_joined(pieces: Iterable[str], count: int) -> Array | None:
+    """Pack `count` texts that are joined by NULs. None if one holds a NUL, which padding hides."""
+    parts = [Fields.between_nuls(piece).packed() for piece in pieces]
+    return concatenate(parts or [np.empty(0, "S8")]) if sum(map(len, parts)) == count else None
+
+
+def as_words(ids: Array) -> Sequence[Array]:
+    """An id array as columns that compare quickly."""
+    if ids.dtype.kind != "S":
+        return [ids]
+    return list(np.ascontiguousarray(ids).view("<u8").reshape(len(ids), ids.itemsize // 8).T)
 
 
 def unpack(ids: Array) -> list[str]:

@@ -15,7 +15,7 @@ from irmetrics.inputs.placing import place
 from irmetrics.inputs.rows import Rows
 from irmetrics.inputs.stores import GridIds
 from irmetrics.rankings import Rankings
-from irmetrics.segments import Ints, lengths_of, owners, ranges
+from irmetrics.segments import Floats, Ints, lengths_of, owners, ranges
 
 
 class Joined(NamedTuple):
@@ -37,18 +37,18 @@ def _every_judgment(qrels: Rows) -> Rows:
 
 
 def _positive(qrels: Rows) -> Rows:
-    positive = (qrels.numbers > 0).nonzero()[0]
-    return qrels if len(positive) == len(qrels.numbers) else qrels.select(positive)
+    if qrels.plain_lists or qrels.numbers.min(initial=1) > 0:
+        return qrels
+    return qrels.select((qrels.numbers > 0).nonzero()[0])
 
 
-def _find(qrels: Rows, run: Rows, pairing: Ints | None) -> tuple[Ints, Rows, Ints]:
-    """The run's positions that hold a judged id; the judgments in its order; their places there."""
+def _find(qrels: Rows, run: Rows, pairing: Ints | None) -> tuple[Ints, Floats]:
+    """The run's positions that hold a judged id, and their labels."""
     if pairing is not None:
         judged = np.full(len(run) + 1, -1)  # the spare last slot takes the queries that it lacks
         judged[pairing] = np.arange(len(qrels))
         qrels = qrels.arranged(judged[:-1])
-    positions, places = run.ids.find(run.offsets, qrels.ids, qrels.offsets)
-    return positions, qrels, places
+    return run.ids.find(run.offsets, qrels.ids, qrels.offsets, qrels.numbers)
 
 
 def by_judged_query(counts: Ints, pairing: Ints | None) -> Ints:
@@ -77,17 +77,18 @@ def join(
 ) -> Joined:
     """Rank the retrieved documents with a positive label, or with any, down to `depth`."""
     qrels = _every_judgment(qrels) if all_judged else _positive(qrels)
-    slot, wanted, places = _find(qrels, run, pairing)
-    label, tie = wanted.numbers[places], None
+    slot, label = _find(qrels, run, pairing)
+    tie = None
     if run.values is not None:
         entry, slot, tie = place(run.values, run.offsets, run.ids, slot, label, ties, depth)
         label = label[entry]
-    if len(run) == 1 and pairing is None:
+    if len(run.offsets) == 2 and pairing is None:  # one query
         query, rank = np.zeros(len(slot), np.int64), slot + 1
     else:
         entries = slot.searchsorted(run.offsets)
         query = owners(entries)
-        rank = slot - run.offsets[query] + 1
+        rank = (1 - run.offsets).take(query)
+        rank += slot
         if pairing is not None:
             counts = by_judged_query(lengths_of(entries), pairing)
             order = ranges(entries[pairing], counts)

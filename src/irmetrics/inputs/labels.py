@@ -15,7 +15,7 @@ from irmetrics.inputs.ids import PADDING, Id
 from irmetrics.inputs.per_query import whole_numbers
 from irmetrics.inputs.qrels import Qrels, prepare_qrels
 from irmetrics.inputs.rows import Grid, Rows
-from irmetrics.inputs.run import Run, prepare_run
+from irmetrics.inputs.run import Run
 from irmetrics.inputs.stores import GridIds
 from irmetrics.inputs.tabular import group_by_query, query_stretches
 from irmetrics.inputs.values import as_array, float_array, pack_floats
@@ -78,12 +78,14 @@ def from_labels(
 
 
 def _retrieved(run: Rows, order: str) -> Rows:
-    given = run.values
-    run = prepare_run(run, order, "error")
-    if given is not None and run.values is not None and len(given):
-        run.predictions = all(((part == 0) | (part == 1)).all() for part in (given[:100], given))
-        if run.values.min() == -np.inf:
-            return run.drop(run.values == -np.inf)
+    given = run.numbers
+    run.predictions = len(given) > 0 and all(
+        ((part == 0) | (part == 1)).all() for part in (given[:100], given)
+    )
+    run.order, run.values = order, given if order == "score" else -given
+    if not run.values.min(initial=0) > -np.inf:  # one pass finds both NaN and masking
+        run.check_finite(given, "score", infinite_too=True)
+        return run.drop(run.values == -np.inf)
     return run
 
 

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from itertools import zip_longest
+
 import numpy as np
 
-from irmetrics.inputs.fields import pack, unpack
+from irmetrics.inputs.fields import as_words, pack, unpack
 from irmetrics.inputs.ids import integer_ids
-from irmetrics.segments import Array, Ints, lengths_of, neighbours, owners, span_of, spans
+from irmetrics.segments import Array, Bools, Ints, lengths_of, neighbours, span_of, spans
 
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
+_MOST_COMPARED = 16
+_HALF = np.uint64(32)
 _QUERY_SALT = np.uint32(0x85EBCA6B)
 _SCRAMBLE = np.uint32(0x9E3779B1)
 
@@ -19,61 +23,105 @@ def fingerprints(ids: Array) -> Array:
         return np.fromiter(map(hash, ids.tolist()), np.int64, len(ids)).astype(np.uint32)
     ids = np.ascontiguousarray(ids)
     if ids.dtype.kind == "i":
-        halves = ids.view(np.uint64) * _SPREAD
-    else:
-        words = ids.view("<u8").reshape(len(ids), ids.itemsize // 8)
-        halves = words[:, -1] * _SPREAD
-        for column in words.T[-2::-1]:  # from the end, where zero words leave the hash at zero
-            halves ^= halves >> np.uint64(32)
-            halves += column
-            halves *= _SPREAD
-    halves >>= np.uint64(32)
-    return halves.astype(np.uint32)
+        words, low = ids.view(np.uint64), ids.astype(np.uint32)
+        if words.max(initial=0) < 2**32:  # then the high halves add nothing
+            return low
+        return low + _high_half((words >> _HALF) * _SPREAD)
+    columns = as_words(ids)
+    mixed = columns[-1] * _SPREAD
+    for column in columns[-2::-1]:  # from the end, where zero words leave the hash at zero
+        mixed ^= mixed >> _HALF
+        mixed += column
+        mixed *= _SPREAD
+    return _high_half(mixed)
+
+
+def _high_half(words: Array) -> Array:
+    words >>= _HALF
+    return words.astype(np.uint32)
 
 
 def _keys(ids: Array, offsets: Ints) -> Array:
-    """A 32-bit hash of each id with its query."""
+    """A 32-bit hash of each id with its query. One id has different keys in different queries."""
     keys = fingerprints(ids)
     keys += (np.arange(len(offsets) - 1, dtype=np.uint32) * _QUERY_SALT).repeat(lengths_of(offsets))
     keys *= _SCRAMBLE
     return keys
 
 
-def _match(ids: Array, offsets: Ints, wanted: Array, wanted_offsets: Ints) -> tuple[Ints, Ints]:
-    """The positions of the ids that their query wants, and the first place of each in `wanted`.
+def _match(ids: Array, keys: Array, wanted: Array, wanted_keys: Array) -> tuple[Ints, Ints]:
+    """The positions of the ids that are wanted under their key, and the first such place of each.
 
     Wanted ids claim slots in a hash table. Those that lose their slot to another id try again in
-    the next round, with the ids that met the wrong claimant.
+    the next round, against the ids that met the wrong claimant.
     """
-    bits = min(max((len(wanted) * 2).bit_length(), min((len(wanted) * 32).bit_length(), 17)), 32)
-    shift = np.uint32(32 - max(bits, 1))
-    slots = _keys(ids, offsets) >> shift
-    wanted_slots = (_keys(wanted, wanted_offsets) >> shift).astype(np.intp)
-    query = owners(wanted_offsets)
-    taken = np.zeros(2 << bits, bool)
-    taken[wanted_slots] = True
-    candidates = taken.take(slots).nonzero()[0]
-    slots = slots[candidates].astype(np.intp)
-    match = np.full(len(candidates), -1)
-    claimant = np.empty(len(taken), np.int32)
-    waiting, unsettled = np.arange(len(wanted))[::-1], np.arange(len(candidates))
-    while len(unsettled):
-        claims = wanted_slots[waiting]
-        claimant[claims] = waiting  # the last write wins, and that is the first in `wanted`
-        at, met = candidates[unsettled], claimant[slots[unsettled]].astype(np.intp)
-        owner = query[met]
-        equal = (ids[at] == wanted[met]) & (offsets[owner] <= at) & (at < offsets[owner + 1])
-        match[unsettled] = np.where(equal, met, -1)
-        winner = claimant[claims]
+    bits = max((2 * len(wanted)).bit_length(), min((64 * len(wanted)).bit_length(), 18), 1)
+    shift = np.uint32(32 - min(bits, 32))
+    slots, claims = keys >> shift, (wanted_keys >> shift)[::-1].astype(np.intp)
+    # In reverse: the last write to a slot wins, and that should be the first of equal ids.
+    waiting = np.arange(len(wanted) - 1, -1, -1).astype(np.min_scalar_type(len(wanted)))
+    taken = np.zeros(1 << bits, bool)
+    claimant = np.empty(1 << bits, waiting.dtype)
+    taken[claims] = True
+    at = candidates = taken.take(slots).nonzero()[0]
+    match = wrong = np.empty(0, np.intp)
+    while len(at):
+        claimant[claims] = waiting
+        met = claimant.take(slots.take(at)).astype(np.intp)
+        missed = _differ(ids, keys, at, wanted, wanted_keys, met).nonzero()[0]
+        met[missed] = -1
+        if at is candidates:
+            match, wrong = met, missed
+        else:
+            match[wrong] = met
+            wrong = wrong[missed]
+        winner = claimant.take(claims)
         lost = (winner != waiting).nonzero()[0]
-        waiting, winner = waiting[lost], winner[lost]
-        waiting = waiting[(wanted[winner] != wanted[waiting]) | (query[winner] != query[waiting])]
-        taken[claims] = False
-        taken[wanted_slots[waiting]] = True
-        unsettled = unsettled[~equal]
-        unsettled = unsettled[taken[slots[unsettled]]]
+        lost = lost[_differ(wanted, wanted_keys, waiting[lost], wanted, wanted_keys, winner[lost])]
+        waiting, claims = waiting[lost], claims[lost]
+        contested = slots[candidates[wrong]]
+        taken[contested] = False
+        taken[claims] = True
+        wrong = wrong[taken[contested]]
+        at = candidates[wrong]
     found = (match >= 0).nonzero()[0]
-    return candidates[found], match[found]
+    return candidates.take(found), match.take(found)
+
+
+def _differ(ids: Array, keys: Array, at: Ints, others: Array, other_keys: Array, to: Ints) -> Bools:
+    """Whether the ids at some positions, or their queries, differ from others'."""
+    differ: Bools = keys.take(at) != other_keys.take(to)
+    mine, theirs = as_words(ids.take(at)), as_words(others.take(to))
+    for word, other_word in zip_longest(mine, theirs, fillvalue=0):
+        differ |= word != other_word
+    return differ
+
+
+def _compare_all(
+    ids: Array, offsets: Ints, wanted: Array, wanted_offsets: Ints
+) -> tuple[Ints, Ints] | None:
+    """As `_match`, for a matrix of small integers with few wanted in each row; else None.
+
+    There, comparing every id with every wanted one is faster than hashing.
+    """
+    lengths, counts = lengths_of(offsets), lengths_of(wanted_offsets)
+    most = counts.max()
+    if ids.dtype.kind != "i" or most > _MOST_COMPARED or lengths.min() < lengths.max():
+        return None
+    if len(lengths) < 32 or max(each.view(np.uint64).max() for each in (ids, wanted)) >= 2**31:
+        return None
+    # Transposed, so that numpy's inner loops run over many queries.
+    columns = ids.reshape(len(lengths), -1).T.astype(np.int32, order="C")
+    sought = np.full((most, len(lengths)), -1, np.int32)
+    sought.T[np.arange(most) < counts[:, None]] = wanted
+    seen, rounds_seen = np.zeros(columns.shape, bool), np.zeros(columns.shape, np.uint8)
+    for column in sought:
+        seen |= columns == column
+        rounds_seen += seen.view(np.uint8)
+    rounds_seen = rounds_seen.T.ravel()
+    positions = (rounds_seen > 0).nonzero()[0]
+    ends = (wanted_offsets + most).take(positions // len(columns))
+    return positions, ends - rounds_seen.take(positions)
 
 
 def find(ids: Array, offsets: Ints, wanted: Array, wanted_offsets: Ints) -> tuple[Ints, Ints]:
@@ -90,7 +138,9 @@ def find(ids: Array, offsets: Ints, wanted: Array, wanted_offsets: Ints) -> tupl
         if len(mine) and len(theirs):
             if as_objects:
                 mine, theirs = np.array(unpack(mine), object), np.array(unpack(theirs), object)
-            position, place = _match(mine, span.offsets, theirs, sought.offsets)
+            position, place = _compare_all(mine, span.offsets, theirs, sought.offsets) or _match(
+                mine, _keys(mine, span.offsets), theirs, _keys(theirs, sought.offsets)
+            )
             positions.append(position + span.entries.start)
             places.append(place + sought.entries.start)
     return np.concatenate(positions), np.concatenate(places)
@@ -98,8 +148,12 @@ def find(ids: Array, offsets: Ints, wanted: Array, wanted_offsets: Ints) -> tupl
 
 def first_places(ids: Array) -> Ints:
     """For each id, the position at which it first appears."""
-    whole = np.array([0, len(ids)])
-    return _match(ids, whole, ids, whole)[1]
+    return _first_places(ids, np.array([0, len(ids)]))
+
+
+def _first_places(ids: Array, offsets: Ints) -> Ints:
+    keys = _keys(ids, offsets)
+    return _match(ids, keys, ids, keys)[1]
 
 
 def repeats(ids: Array, offsets: Ints) -> tuple[Ints, Ints] | None:
@@ -108,10 +162,10 @@ def repeats(ids: Array, offsets: Ints) -> tuple[Ints, Ints] | None:
     for span in spans(offsets):
         part = ids[span.entries]
         if _may_repeat(part, span.offsets):
-            position, first = _match(part, span.offsets, part, span.offsets)
-            again = position != first
-            if again.any():
-                agains.append(position[again] + span.entries.start)
+            first = _first_places(part, span.offsets)
+            again = (first != np.arange(len(first))).nonzero()[0]
+            if len(again):
+                agains.append(again + span.entries.start)
                 firsts.append(first[again] + span.entries.start)
     return (np.concatenate(agains), np.concatenate(firsts)) if agains else None
 
@@ -121,7 +175,8 @@ def _may_repeat(ids: Array, offsets: Ints) -> bool:
     if lengths.max() < 2:
         return False
     if lengths.min() == lengths.max():  # rows sort faster than the whole, and collide less
-        keys = fingerprints(ids)
+        # The low halves of integers are hash enough here: a false alarm costs only time.
+        keys = ids.astype(np.uint32) if ids.dtype.kind == "i" else fingerprints(ids)
         keys.reshape(len(lengths), -1).sort()
     else:
         keys, offsets = _keys(ids, offsets), offsets[[0, -1]]

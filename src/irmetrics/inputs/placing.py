@@ -83,10 +83,12 @@ class _Sorted(NamedTuple):
 
 
 def _sort(scores: Floats, offsets: Ints, positions: Ints, depth: float) -> _Sorted:
-    if not neighbours(np.greater, scores, offsets).any():
+    head = min(int(offsets[1]), 20)  # most unsorted input shows it at once
+    is_sorted = (scores[1:head] <= scores[: max(head - 1, 0)]).all()
+    if is_sorted and not neighbours(np.greater, scores, offsets).any():
         return _Sorted(scores, offsets, None, np.arange(len(positions)), positions)
     if 4 * depth * (len(offsets) - 1) < len(scores):
-        top = among_largest(scores, offsets, int(depth)).nonzero()[0]
+        top = among_largest(scores, offsets, int(depth))
         offsets = top.searchsorted(offsets)
         order = top[argsort_within(-scores[top], offsets)]
     else:

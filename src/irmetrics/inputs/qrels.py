@@ -51,7 +51,7 @@ def prepare_qrels(rows: Rows) -> Rows:
     if rows.padding is not None:
         rows = rows.drop(rows.padding)
     if rows.values is None:
-        rows.values = np.empty(rows.offsets[-1])
+        rows.values = np.empty(rows.offsets.item(-1))
         rows.values.fill(1)
     else:
         rows.check_finite(rows.values, "label")

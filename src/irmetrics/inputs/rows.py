@@ -45,7 +45,7 @@ class Grid(NamedTuple):
         return lengths_of(self.offsets - self.excluded.searchsorted(self.offsets))
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False)
 class Rows:
     """For each query, some ids and perhaps a value for each: a label or a score.
 

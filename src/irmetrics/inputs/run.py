@@ -114,7 +114,9 @@ class Run(Prepared):
 
     def _drop(self, dropped: Rows) -> Run:
         rows = self._rows
-        return Run.of_rows(rows.drop(rows.ids.find(rows.offsets, dropped.ids, dropped.offsets)[0]))
+        unread = np.ones(dropped.offsets[-1])
+        positions, _ = rows.ids.find(rows.offsets, dropped.ids, dropped.offsets, unread)
+        return Run.of_rows(rows.drop(positions))
 
 
 def _lookup(mapping: Any) -> Callable[[Id], Any]:

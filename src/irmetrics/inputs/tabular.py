@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from irmetrics.errors import InputError, shown
+from irmetrics.inputs.fields import as_words
 from irmetrics.inputs.ids import Where, as_python, id_array
 from irmetrics.inputs.matching import first_places
 from irmetrics.inputs.roles import assign_roles
@@ -111,9 +112,7 @@ def query_stretches(column: Array | Sequence[Any], where: Where) -> tuple[Array,
 
 def stretches_of(ids: Array) -> tuple[Array, Ints]:
     """The id of each stretch of equal ids, and the stretch's length."""
-    as_words = ids.dtype.kind == "S" and ids.itemsize <= 32
-    columns = ids.view("<u8").reshape(len(ids), ids.itemsize // 8).T if as_words else [ids]
-    offsets = run_offsets(*columns)
+    offsets = run_offsets(*as_words(ids))
     return ids[offsets[:-1]], lengths_of(offsets)
 
 

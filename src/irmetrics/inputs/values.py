@@ -40,19 +40,25 @@ def float_array(values: Array | Sequence[Any], what: str, where: Where) -> Float
     return pack_floats([values], len(values), what, where)
 
 
+def pack_numbers(rows: Sequence[Collection[Any]], count: int, code: str) -> Array | None:
+    """All rows end to end, as int64 ("q") or float64 ("d"). None if `struct` refuses a value."""
+    packed = np.empty(count, np.int64 if code == "q" else np.float64)
+    at = 0
+    try:
+        for piece in rows if _CHUNK > count / (len(rows) or 1) > 64 else _chunks(rows):
+            struct.Struct(f"{len(piece)}{code}").pack_into(packed.data, 8 * at, *piece)
+            at += len(piece)
+    except (struct.error, TypeError, OverflowError):
+        return None
+    return packed
+
+
 def pack_floats(rows: Sequence[Collection[Any]], count: int, what: str, where: Where) -> Floats:
-    """The numbers of all rows, end to end. `struct` checks their type as it copies them."""
+    """The numbers of all rows, end to end."""
     first = next(chain.from_iterable(rows), None)
     for code in "qd" if type(first) is int else "d":  # integers pack twice as fast as themselves
-        packed = np.empty(count, code)
-        at = 0
-        try:
-            for piece in rows if _CHUNK > count / (len(rows) or 1) > 64 else _chunks(rows):
-                struct.Struct(f"{len(piece)}{code}").pack_into(packed.data, 8 * at, *piece)
-                at += len(piece)
-        except (struct.error, TypeError, OverflowError):
-            continue
-        return packed.astype(np.float64, copy=False)
+        if (packed := pack_numbers(rows, count, code)) is not None:
+            return packed.astype(np.float64, copy=False)
     position, value = next(
         (position, value)
         for position, value in enumerate(chain.from_iterable(rows))

@@ -39,6 +39,11 @@ def _gains(labels: Floats, gain: Gain, rel: float | None = None, min_label: floa
     return gains
 
 
+def _gaining(r: Rankings, gain: Gain, rel: float | None = None) -> Rankings:
+    """Without the documents that cannot have a gain, which deep judging makes the most."""
+    return r.only_relevant(rel) if isinstance(gain, str) else r
+
+
 def _finite(totals: Floats) -> Floats:
     if not np.isfinite(totals).all():
         problem = 'a gain overflows float64. Use smaller labels, or gain="linear".'
@@ -46,13 +51,16 @@ def _finite(totals: Floats) -> Floats:
     return totals
 
 
-def _discount(places: Places) -> Floats:
-    discount: Floats = 1 / np.log2(places.rank + 1.0)
+def _discount(ranks: Ints) -> Floats:
+    deepest = ranks.max(initial=0)
+    if deepest < len(ranks) - 1:  # one logarithm for each rank, not for each document
+        return _discount(np.arange(1, deepest + 1)).take(ranks - 1)
+    discount: Floats = 1 / np.log2(ranks + 1.0)
     return discount
 
 
 def _dcg(places: Places) -> Floats:
-    return _finite(places.total(_discount(places)))
+    return _finite(places.total(_discount(places.rank)))
 
 
 def _ideal(r: Rankings, gains: Floats, k: float = inf) -> Places:
@@ -65,12 +73,26 @@ def _ideal(r: Rankings, gains: Floats, k: float = inf) -> Places:
     return Places(len(r.retrieved), owners(offsets), ranges(1, lengths_of(offsets)), top)
 
 
+def _ideal_dcg(r: Rankings, gains: Floats, k: float) -> Floats:
+    if gains.max(initial=1) > 1 or gains.min(initial=1) < 1:
+        return _dcg(_ideal(r, gains, k))
+    counts = np.minimum(lengths_of(r.label_offsets), int(min(k, len(gains))))  # of gains of 1
+    return np.append(0, _discount(np.arange(1, counts.max(initial=0) + 1)).cumsum())[counts]
+
+
 def _values(places: Places) -> Floats:
     return np.ones(len(places.rank)) if places.value is None else places.value
 
 
 def _offsets(places: Places) -> Ints:
     return offsets_of(np.bincount(places.query, minlength=places.queries))
+
+
+def _run_and_ideal(r: Rankings, gain: Gain, *, open_ties: bool = False) -> tuple[Places, Places]:
+    r = _gaining(r, gain)
+    gains = _gains(r.label, gain)
+    run = r if open_ties else r.close_ties(gains != 0)
+    return run.places(gains, inf), _ideal(r, _gains(r.labels, gain))
 
 
 def _sum_down_to(places: Places, terms: Floats, query: Ints, rank: Ints) -> Floats:
@@ -84,7 +106,7 @@ def _sum_down_to(places: Places, terms: Floats, query: Ints, rank: Ints) -> Floa
 
 def _ndcg_at(run: Places, ideal: Places, query: Ints, rank: Ints) -> Floats:
     run_dcg, ideal_dcg = (
-        _sum_down_to(places, _values(places) * _discount(places), query, rank)
+        _sum_down_to(places, _values(places) * _discount(places.rank), query, rank)
         for places in (run, ideal)
     )
     return ratio(run_dcg, ideal_dcg)
@@ -97,6 +119,7 @@ def dcg(
     rel: float | None = None,
     min_label: float = 0,
 ) -> Floats:
+    r = _gaining(r, gain, rel)
     return _dcg(r.places(_gains(r.label, gain, rel, min_label), k))
 
 
@@ -108,14 +131,13 @@ def ndcg(
     min_label: float = 0,
     empty: float = 0,
 ) -> Floats:
-    ideal = _ideal(r, _gains(r.labels, gain, rel, min_label), k)
-    return ratio(dcg(r, k, gain, rel, min_label), _dcg(ideal), empty)
+    r = _gaining(r, gain, rel)
+    ideal = _ideal_dcg(r, _gains(r.labels, gain, rel, min_label), k)
+    return ratio(dcg(r, k, gain, rel, min_label), ideal, empty)
 
 
 def ndcg_rel(r: Rankings, gain: Gain = "linear") -> Floats:
-    gains = _gains(r.label, gain)
-    run = r.close_ties(gains != 0).places(gains, inf)
-    ideal = _ideal(r, _gains(r.labels, gain))
+    run, ideal = _run_and_ideal(r, gain)
     gaining = _values(run) > 0
     query, rank = run.query[gaining], run.rank[gaining]
     ideal_count = lengths_of(_offsets(ideal))
@@ -125,7 +147,7 @@ def ndcg_rel(r: Rankings, gain: Gain = "linear") -> Floats:
 
 
 def r_ndcg(r: Rankings, gain: Gain = "linear", rel: float | None = None) -> Floats:
-    run, ideal = r.places(_gains(r.label, gain), inf), _ideal(r, _gains(r.labels, gain))
+    run, ideal = _run_and_ideal(r, gain, open_ties=True)
     ends = run_offsets(ideal.query, _values(ideal))[1:] - 1
     query, rank = ideal.query[ends], ideal.rank[ends]
     longer = r.retrieved >= lengths_of(_offsets(ideal)) + 2
@@ -136,9 +158,7 @@ def r_ndcg(r: Rankings, gain: Gain = "linear", rel: float | None = None) -> Floa
 
 
 def graded_g(r: Rankings, gain: Gain = "linear") -> Floats:
-    gains = _gains(r.label, gain)
-    run = r.close_ties(gains != 0).places(gains, inf)
-    ideal = _ideal(r, _gains(r.labels, gain))
+    run, ideal = _run_and_ideal(r, gain)
     # Every rank costs at least 1, and an ideal gain above 1 costs the excess too.
     excess = _sum_down_to(ideal, np.maximum(_values(ideal) - 1, 0), run.query, run.rank)
     shortfall = run.rank + excess - accumulate(np.add, _values(run), _offsets(run))
@@ -154,6 +174,7 @@ def rbp(
     min_label: float = 0,
     scale: str = "max",
 ) -> Floats:
+    r = r.only_relevant(rel)
     run = r.places(_gains(r.label, "linear" if rel is None else "binary", rel, min_label), k)
     top = np.ones(run.queries)
     if scale == "max" and rel is None:

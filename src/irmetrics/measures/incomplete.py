@@ -28,7 +28,7 @@ def _above_each_hit(r: Rankings, chosen: Bools, rel: float | None) -> Ints:
 
 
 def bpref(r: Rankings, rel: float | None = None) -> Floats:
-    hits, _ = r.close_ties(is_relevant(r.label, rel)).hits(rel, inf)
+    hits, _ = r.closed_hits(rel)
     relevant = r.relevant(rel)
     most = np.minimum(r.count(_is_nonrelevant(r.labels, rel)), relevant)[hits.query]
     above = _above_each_hit(r, _is_nonrelevant(r.label, rel), rel)
@@ -36,7 +36,7 @@ def bpref(r: Rankings, rel: float | None = None) -> Floats:
 
 
 def inferred_ap(r: Rankings, rel: float | None = None) -> Floats:
-    hits, nth = r.close_ties(is_relevant(r.label, rel)).hits(rel, inf)
+    hits, nth = r.closed_hits(rel)
     judged_above = _above_each_hit(r, r.label >= 0, rel)
     pooled_above = judged_above + _above_each_hit(r, r.label < 0, rel)
     relevant_share = (nth - 1 + _EPSILON) / (judged_above + 2 * _EPSILON)
@@ -48,7 +48,7 @@ def nonrelevant_retrieved(r: Rankings, rel: float | None = None) -> Floats:
 
 
 def judged(r: Rankings, k: float = inf) -> Floats:
-    return ratio(r.within(np.ones(len(r.label), bool), k), r.length(k))
+    return ratio(r.within(None, k), r.length(k))
 
 
 def unjudged(r: Rankings, k: float) -> Floats:

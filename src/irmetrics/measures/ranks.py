@@ -68,7 +68,7 @@ def first_relevant_rank(r: Rankings, k: float = inf, rel: float | None = None) -
 
 def rank_of_hit(r: Rankings, count: Floats, k: float, rel: float | None) -> Floats:
     """t_c for each query's own c; 0 if there is no such hit."""
-    hits, nth = r.close_ties(is_relevant(r.label, rel), k).hits(rel, k)
+    hits, nth = r.closed_hits(rel, k)
     return hits.total(hits.rank * (nth == count[hits.query]))
 
 
@@ -87,7 +87,7 @@ def hits_to_reach(recall: float, relevant: Floats) -> Floats:
 
 
 def _best_precision_from(r: Rankings, count: Floats, rel: float | None) -> Floats:
-    hits, nth = r.close_ties(is_relevant(r.label, rel)).hits(rel, inf)
+    hits, nth = r.closed_hits(rel)
     best = np.zeros(hits.queries)
     np.maximum.at(best, hits.query, nth / hits.rank * (nth >= count[hits.query]))
     return best
@@ -108,5 +108,5 @@ def eleven_point_average(
 
 
 def binary_g(r: Rankings, rel: float | None = None) -> Floats:
-    hits, nth = r.close_ties(is_relevant(r.label, rel)).hits(rel, inf)
+    hits, nth = r.closed_hits(rel)
     return ratio(hits.total(1 / np.log2(2 + hits.rank - nth)), r.relevant(rel))

@@ -11,7 +11,7 @@ import numpy as np
 
 from irmetrics.inputs.fields import Fields
 from irmetrics.inputs.files.layout import Layout, Line
-from irmetrics.inputs.files.splitting import Batch, cut
+from irmetrics.inputs.files.splitting import Batch
 from irmetrics.inputs.files.text import LONGEST_LINE, Block, line_error
 
 _MAY_BEGIN_SKIPPED = frozenset(' \t\v\f\xa0#,;"')
@@ -37,7 +37,7 @@ def _plain_batch(layout: Layout, block: Block) -> Batch | None:
         return None
     text, width = np.frombuffer(block.data, np.uint8), layout.width
     newline = text == ord("\n")
-    fields = cut(block.data, (newline | (text == ord(layout.separator or ""))).nonzero()[0])
+    fields = Fields.cut(block.data, (newline | (text == ord(layout.separator or ""))).nonzero()[0])
     count = int(np.count_nonzero(newline))
     if len(fields.ends) != count * width or not newline[fields.ends[width - 1 :: width]].all():
         return None

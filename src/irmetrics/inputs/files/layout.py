@@ -72,7 +72,7 @@ class Layout(NamedTuple):
         )
 
     def is_skipped(self, line: Line) -> bool:
-        """Whether a line is blank, bare separators or a comment. One that may be data is refused."""
+        """Whether a line is blank, bare separators or a comment. Possible data is refused."""
         if is_filler(line.text):
             return True
         if not line.text.lstrip(_BLANKS).startswith("#"):

@@ -32,14 +32,6 @@ class Batch(NamedTuple):
     tag: str = ""
 
 
-def cut(data: bytes, ends: Ints) -> Fields:
-    """The fields that end at these separators."""
-    starts = np.empty_like(ends)
-    starts[0] = 0
-    np.add(ends[:-1], 1, out=starts[1:])
-    return Fields(data, starts, ends)
-
-
 def blank_separated_batches(layout: Layout, blocks: Iterator[Block]) -> Iterator[Batch]:
     """The rows of a file whose fields are set off by blanks, as TREC's are."""
     width = layout.width
@@ -71,7 +63,7 @@ def _words(data: bytes, text: Array) -> tuple[Fields, Ints]:
     if ((separators != _SPACE) & (separators - np.uint8(9) > 3)).any():  # a control character
         ends = ends[_IS_BLANK[separators]]
         separators = text.take(ends)
-    fields = cut(data, ends)
+    fields = Fields.cut(data, ends)
     line_ends = (separators == _NEWLINE).nonzero()[0] + 1
     filled = fields.starts != ends
     if filled.all():
