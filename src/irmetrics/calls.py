@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
-from types import NoneType
+from functools import lru_cache
 from typing import Any, TypedDict
 
 import numpy as np
@@ -89,9 +88,9 @@ def _check_names(ranking: RankingOptions, others: Iterable[str]) -> None:
         raise unknown("option", option, [*others, *RankingOptions.__annotations__])
 
 
-@cache
-def _plain_request(name: str) -> Request:
-    return make_request(name, {})
+@lru_cache(maxsize=256, typed=True)  # checking options would take a tenth of a call for one query
+def _request(name: str, **options: Any) -> Request:
+    return make_request(name, options)
 
 
 def _score(
@@ -105,8 +104,10 @@ def _score(
     if ranking:
         _check_names(ranking, options)
     size = options.pop("collection_size", None)
-    is_plain = set(map(type, options.values())) == {NoneType}
-    request = _plain_request(name) if is_plain else make_request(name, options)
+    try:
+        request = _request(name, **options)
+    except TypeError:  # an option that cannot be hashed, such as a mapping of gains
+        request = make_request(name, options)
     qrels, run = _read(many, relevant, retrieved, ranking)
     ranked = rank(
         qrels, run, pair(qrels, run) if many else None, {name: request}, ranking.get("ties")

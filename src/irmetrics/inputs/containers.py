@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, KeysView, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from itertools import chain, compress, repeat
-from operator import itemgetter, methodcaller
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -24,13 +24,12 @@ from irmetrics.inputs.tabular import (
     read_entries,
     record_table,
 )
-from irmetrics.inputs.values import as_array, pack_floats, pack_numbers
+from irmetrics.inputs.values import DictValues, as_array, pack_floats, pack_numbers
 from irmetrics.segments import Array, Ints, lengths_of, offsets_of, ranges
 
 _BUILT_IN = frozenset({list, tuple, set, frozenset, dict})
 _SETS = frozenset({set, frozenset})
 _UNREAD = ArrayIds(np.empty(0, np.int64))
-_values = methodcaller("values")
 
 
 def query_keys(mapping: Collection[Any], name: str) -> list[Id]:
@@ -57,7 +56,7 @@ def read_containers(
     if not kinds <= _BUILT_IN:
         sources = _collections(name, queries, sources, reading)
         filled = list(filter(len, sources))
-        dtypes = {getattr(source, "dtype", None) for source in filled}
+        dtypes = {getattr(source, "dtype", "none") for source in filled}
         if len(dtypes) == 1 and isinstance(filled[0], np.ndarray):
             return read_flat(name, queries, np.concatenate(filled), _offsets(sources))
         sources = [list(row) if isinstance(row, np.ndarray) else row for row in sources]
@@ -78,7 +77,7 @@ def read_containers(
         array, rows.padding = id_array(flat, rows.where)
         rows.ids = ArrayIds(array)
     if with_values:
-        views = list(map(_values, filter(None, sources)))
+        views = DictValues(sources)
         rows.values = pack_floats(views, offsets[-1], reading.value_name, rows.where_document)
     rows.plain_lists = not with_values
     return rows

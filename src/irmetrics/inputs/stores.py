@@ -19,6 +19,7 @@ from irmetrics.inputs.ids import PADDING, all_of_type, as_integer, as_python, id
 from irmetrics.segments import Array, Floats, Ints, lengths_of, offsets_of, owners, ranges, spans
 
 FEW = 2000  # up to this many ids, Python is quicker than setting up the array operations
+_MAY_REPEAT = (list, tuple)
 
 Found: TypeAlias = tuple[Ints, Floats]
 Repeats: TypeAlias = tuple[Ints, Ints] | None
@@ -96,8 +97,9 @@ class BorrowedIds:
         return ArrayIds(pack(list(compress(chain.from_iterable(rows), chosen.tobytes()))))
 
     def repeats(self, offsets: Ints) -> Repeats:
+        many = offsets.item(-1) > FEW
         for row in self.rows:
-            if type(row) in (list, tuple) and (offsets.item(-1) > FEW or len(set(row)) < len(row)):
+            if type(row) in _MAY_REPEAT and (many or len(set(row)) < len(row)):
                 return matching.repeats(self.array(), offsets)
         return None
 

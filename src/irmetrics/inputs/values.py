@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
@@ -40,12 +40,18 @@ def float_array(values: Array | Sequence[Any], what: str, where: Where) -> Float
     return pack_floats([values], len(values), what, where)
 
 
-def pack_numbers(rows: Sequence[Collection[Any]], count: int, code: str) -> Array | None:
+def pack_numbers(
+    rows: Sequence[Collection[Any]] | DictValues, count: int, code: str
+) -> Array | None:
     """All rows end to end, as int64 ("q") or float64 ("d"). None if `struct` refuses a value."""
     packed = np.empty(count, np.int64 if code == "q" else np.float64)
+    pieces: Iterable[Collection[Any]] = rows
+    if not 64 * len(rows) < count < _CHUNK * len(rows):  # rows too short or long to pack one by one
+        flat = chain.from_iterable(rows)
+        pieces = iter(lambda: tuple(islice(flat, _CHUNK)), ())
     at = 0
     try:
-        for piece in rows if _CHUNK > count / (len(rows) or 1) > 64 else _chunks(rows):
+        for piece in pieces:
             struct.Struct(f"{len(piece)}{code}").pack_into(packed.data, 8 * at, *piece)
             at += len(piece)
     except (struct.error, TypeError, OverflowError):
@@ -53,7 +59,9 @@ def pack_numbers(rows: Sequence[Collection[Any]], count: int, code: str) -> Arra
     return packed
 
 
-def pack_floats(rows: Sequence[Collection[Any]], count: int, what: str, where: Where) -> Floats:
+def pack_floats(
+    rows: Sequence[Collection[Any]] | DictValues, count: int, what: str, where: Where
+) -> Floats:
     """The numbers of all rows, end to end."""
     first = next(chain.from_iterable(rows), None)
     for code in "qd" if type(first) is int else "d":  # integers pack twice as fast as themselves
@@ -68,9 +76,17 @@ def pack_floats(rows: Sequence[Collection[Any]], count: int, what: str, where: W
     raise InputError(f"{where(position)}: the {what} {shown(value)} is not a number. {advice}")
 
 
-def _chunks(rows: Sequence[Collection[Any]]) -> Iterable[Collection[Any]]:
-    flat = chain.from_iterable(rows)
-    return iter(lambda: tuple(islice(flat, _CHUNK)), ())
+class DictValues:
+    """The values of each dict, viewed as needed: a million views at once would busy the collector."""
+
+    def __init__(self, dicts: Sequence[Any]) -> None:
+        self.dicts = dicts
+
+    def __len__(self) -> int:
+        return len(self.dicts)
+
+    def __iter__(self) -> Iterator[Collection[Any]]:
+        return map(dict.values, filter(None, self.dicts))
 
 
 def _is_number(value: Any) -> bool:

@@ -14,7 +14,8 @@ from irmetrics.inputs.files.layout import Layout, Line
 from irmetrics.inputs.files.splitting import Batch
 from irmetrics.inputs.files.text import LONGEST_LINE, Block, line_error
 
-_MAY_BEGIN_SKIPPED = frozenset(' \t\v\f\xa0#,;"')
+# Bytes that may belong to a blank, or to a line of bare separators.
+_MAY_PAD = np.array([byte <= ord(" ") or byte in b",;" or byte > 127 for byte in range(256)])
 
 
 def delimited_batches(layout: Layout, blocks: Iterator[Block]) -> Iterator[Batch]:
@@ -32,29 +33,26 @@ def delimited_batches(layout: Layout, blocks: Iterator[Block]) -> Iterator[Batch
 
 
 def _plain_batch(layout: Layout, block: Block) -> Batch | None:
-    """The rows of a block with no quote, comment, gap or padded cell; None for any other."""
-    if b'"' in block.data:
-        return None
+    """The rows of a block in which every separator separates and no cell is padded; else None."""
     text, width = np.frombuffer(block.data, np.uint8), layout.width
     newline = text == ord("\n")
     fields = Fields.cut(block.data, (newline | (text == ord(layout.separator or ""))).nonzero()[0])
     count = int(np.count_nonzero(newline))
     if len(fields.ends) != count * width or not newline[fields.ends[width - 1 :: width]].all():
         return None
-    columns = {role: fields.take(slice(at, None, width)) for role, at in layout.roles.items()}
-    for column in columns.values():
-        # Padding, or a character that could make the line a comment or bare separators.
-        edges = text[column.starts], text[column.ends - 1]
-        if (column.starts == column.ends).any() or any(_is_doubtful(edge) for edge in edges):
-            return None
     if b"#" in block.data and any(line.lstrip().startswith("#") for line in block.lines()):
         return None
+    if b'"' in block.data:  # every quote must be one of a pair around a whole cell
+        quote = text == ord('"')
+        quoted = quote[fields.starts] & quote[fields.ends - 1] & (fields.ends - fields.starts > 1)
+        if 2 * np.count_nonzero(quoted) != np.count_nonzero(quote):
+            return None
+        fields = Fields(block.data, fields.starts + quoted, fields.ends - quoted)
+    columns = {role: fields.take(slice(at, None, width)) for role, at in layout.roles.items()}
+    for _, starts, ends in columns.values():
+        if (starts == ends).any() or (_MAY_PAD[text[starts]] | _MAY_PAD[text[ends - 1]]).any():
+            return None
     return Batch(range(block.line, block.line + count), columns)
-
-
-def _is_doubtful(characters: np.ndarray) -> bool:
-    unusual = (characters <= ord(" ")) | (characters > 127)
-    return bool((unusual | (characters == ord(",")) | (characters == ord(";"))).any())
 
 
 def _csv_batch(layout: Layout, block: Block, more: Iterator[Block]) -> Batch:
@@ -68,8 +66,7 @@ def _csv_batch(layout: Layout, block: Block, more: Iterator[Block]) -> Batch:
         while waiting or (len(numbers) > len(records) and _refill(waiting, more)):
             number, text = waiting.popleft()
             if len(numbers) == len(records):
-                doubtful = not text or text[0] in _MAY_BEGIN_SKIPPED
-                if doubtful and layout.is_skipped(Line(number, text)):
+                if not text[:1].isalnum() and layout.is_skipped(Line(number, text)):
                     continue
                 numbers.append(number)
                 texts.append(text)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -123,7 +123,7 @@ def read_json_lines(name: str, blocks: Iterator[Block], reading: Reading) -> Row
         if not records:
             continue
 
-        def where(row: int, lines: list[int] = lines) -> str:
+        def where(row: int, lines: Sequence[int] = lines) -> str:
             return f"{name}, line {lines[row]}"
 
         table = record_table(records, where)
@@ -137,16 +137,28 @@ def read_json_lines(name: str, blocks: Iterator[Block], reading: Reading) -> Row
         entries = read_entries(table, roles, reading, where)
         if entries.padding is None:
             entries = entries._replace(padding=np.zeros(len(records), bool))
-        collector.add(np.array(lines), id_array(table.column(roles["query"]), where)[0], entries)
+        collector.add(
+            lines if isinstance(lines, range) else np.array(lines),
+            id_array(table.column(roles["query"]), where)[0],
+            entries,
+        )
     rows = collector.rows()
     if rows.padding is not None and not rows.padding.any():
         rows.padding = None
     return rows
 
 
-def _records(name: str, block: Block) -> tuple[list[int], list[Any]]:
+def _records(name: str, block: Block) -> tuple[Sequence[int], list[Any]]:
+    """A block's records, and the line of each."""
+    lines = block.lines()
+    # With no bracket, no record can run over two lines, and so the block parses as one list.
+    if b"[" not in block.data and block.data.count(b"\n{") == len(lines) - 1:
+        with suppress(ValueError, RecursionError):
+            records = _decode("[" + ",\n".join(lines) + "]")
+            if len(records) == len(lines) and set(map(type, records)) == {dict}:
+                return range(block.line, block.line + len(lines)), records
     numbers, records = [], []
-    for number, text in enumerate(block.lines(), block.line):
+    for number, text in enumerate(lines, block.line):
         if text.startswith("{") or not is_filler(text):
             record = _parse(name, text, number)
             if type(record) is not dict:

@@ -1,0 +1,150 @@
+"""Results: their views, diagnostics, warnings and shards."""
+
+import pickle
+import warnings
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import SIZE, evaluate, evaluations, refusal
+
+import irmetrics as ir
+
+QRELS = {"hit": {"a": 1}, "missing": {"a": 1}, "empty": {}, "barren": {"a": 0}, "silent": {"a": 1}}
+RUN = {"hit": {"a": 1, "b": 1}, "barren": ["a"], "silent": [], "extra": ["a"]}
+
+
+def test_diagnostics():
+    result = evaluate(QRELS, RUN, ["RR", "mean_rank"])
+    found = result.diagnostics
+    assert result.query_ids == ("hit", "missing", "barren", "silent")
+    assert dict(result) == result.to_dict() == {"RR": 0.125, "mean_rank": 2}
+    assert found[:5] == (("missing",), ("extra",), ("empty",), ("barren",), ("silent",))
+    assert (found.relevant_hits, found.tied_hits, found.undefined) == (1, 1, {"mean_rank": 3})
+    assert found.conventions["ties"] == "id"
+    assert [line.split() for line in repr(result).splitlines()[:3]] == [
+        ["measure", "mean", "queries"],
+        ["RR", "0.1250", "4"],
+        ["mean_rank", "2.0000", "1"],
+    ]
+
+
+def test_skipping():
+    assert evaluate(QRELS, RUN, skip_missing=True).query_ids == ("hit", "barren", "silent")
+    assert evaluate(QRELS, RUN, skip_no_relevant=True).query_ids == ("hit", "missing", "silent")
+    assert "No query is left" in refusal(ir.evaluate, {1: {1: 0}}, {1: [1]}, skip_no_relevant=True)
+
+
+def test_a_result_is_read_only():
+    result = evaluate(QRELS, RUN, "RR")
+    for each in (result, pickle.loads(pickle.dumps(result))):
+        with pytest.raises(ValueError, match="read-only"):
+            each.per_query["RR"][0] = 1
+        with pytest.raises(TypeError):
+            each.per_query["AP"] = None
+    frame = result.to_pandas()
+    frame.loc["hit", "RR"] += 1
+    assert (frame.loc["hit", "RR"], result.per_query["RR"][0]) == (1.5, 0.5)
+    with pytest.raises(KeyError, match="Did you mean 'RR'"):
+        result["rr"]
+
+
+MASK = np.array([[True, False], [False, False]])
+
+
+@pytest.mark.parametrize(
+    ("pattern", "arguments"),
+    [
+        ("lacks 1 judged query.*'p'", ({"q": {1}, "p": {1}}, {"q": [1]})),
+        ("judged.*'doc-1'.*'1'", ([{"doc-1"}], [["1"]])),
+        ("nothing is retrieved", ([{1}], [[]])),
+        ("10 of 10 relevant hits sit in ties", ([range(10)], [dict.fromkeys(range(12), 1)])),
+        ("mean_rank is undefined.*1 query", ([{1}, {1}], [[1], [2]], "mean_rank")),
+        ("Rank and score disagree", ([{1}], [[(1, 2), (2, 3), (3, 1)]])),
+        ("Nothing is relevant in 1 row", (MASK, MASK, "recall")),
+    ],
+)
+def test_warnings_point_at_the_caller(pattern, arguments):
+    with pytest.warns(ir.EvaluationWarning, match=pattern) as caught:
+        ir.evaluate(*arguments)
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_ordinary_input_gives_no_warning():
+    with warnings.catch_warnings(), np.errstate(all="raise"):
+        warnings.simplefilter("error")
+        assert ir.evaluate([{1: 1, 2: 0}], [[2]])["AP"] == 0
+        assert ir.evaluate(MASK, MASK, "recall", skip_no_relevant=False)["recall"] == 0.5
+        assert ir.evaluate([range(9)], [dict.fromkeys(range(9), 1)])["AP"] == 1
+        assert ir.evaluate([{5000}], [range(5001)], "rbp(p=0.5)")["rbp(p=0.5)"] == 0
+
+
+def assert_identical(joined, whole):
+    assert joined.query_ids == whole.query_ids
+    assert joined.diagnostics == whole.diagnostics
+    assert repr(joined) == repr(whole)
+    for name in whole:
+        np.testing.assert_array_equal(joined.per_query[name], whole.per_query[name])
+        np.testing.assert_array_equal(joined[name], whole[name])
+
+
+MEASURES = [
+    "AP",
+    "nDCG@3",
+    "mean_rank",
+    "gm_map",
+    "num_ret",
+    "median_first_rank",
+    "fallout",
+    "Rndcg",
+]
+
+
+@given(
+    st.lists(evaluations(most=3), min_size=1, max_size=3),
+    st.sampled_from(["id", "expected"]),
+    st.booleans(),
+)
+def test_concat_gives_exactly_what_one_call_does(parts, ties, positional):
+    shards = [
+        (
+            {f"{at}{q}": docs for q, docs in qrels.items()}
+            | {f"{at}lost": {"d1": 1}, f"{at}none": {}},
+            {f"{at}{q}": docs for q, docs in run.items()} | {f"{at}extra": {}, f"{at}none": {}},
+        )
+        for at, (qrels, run) in enumerate(parts)
+    ]
+    whole = [{q: docs for shard in shards for q, docs in shard[side].items()} for side in (0, 1)]
+
+    def score(sides):
+        sides = [list(side.values()) for side in sides] if positional else sides
+        return evaluate(*sides, MEASURES, collection_size=SIZE, ties=ties)
+
+    results = [pickle.loads(pickle.dumps(score(shard))) for shard in shards]
+    assert_identical(ir.Result.concat(results), score(whole))
+
+
+def test_shards_may_share_the_whole_of_one_side():
+    qrels, run = {q: {"a"} for q in "pqr"}, {"p": ["a"], "q": ["x", "a"], "s": ["a"]}
+    shards = [evaluate(qrels, {q: run[q] for q in part}, skip_missing=True) for part in ("p", "qs")]
+    assert_identical(ir.Result.concat(shards), evaluate(qrels, run, skip_missing=True))
+    shards = [evaluate({q: qrels[q] for q in part}, run) for part in ("p", "qr")]
+    assert_identical(ir.Result.concat(shards), evaluate(qrels, run))
+
+
+def test_concat_refuses_shards_that_do_not_fit():
+    def shard(query, *measures, **options):
+        return evaluate({query: {"a"}}, {query: ["a"]}, *measures, **options)
+
+    apart = [evaluate({1: {1}, 2: {1}}, {1: [1]}), evaluate({3: {1}}, {3: [1], 2: [1]})]
+    for words, shards in {
+        "'5' is in two shards": [shard(5), shard("5")],
+        "'2' is in two shards": apart,
+        "same measures": [shard(1), shard(2, "AP")],
+        "ties='best'": [shard(1), shard(2, ties="best")],
+        "collection_size=9": [shard(1, collection_size=5), shard(2, collection_size=9)],
+        "Key all or none": [shard(1), ir.evaluate([{1}], [[1]])],
+        "one or more": [],
+    }.items():
+        assert words in refusal(ir.Result.concat, shards)
