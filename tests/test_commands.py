@@ -64,6 +64,8 @@ def test_trec_eval_flags(command, flags, value):
 
 
 def test_trec_eval_output(command):
+    write(Path(), "unsorted", "q Q0 y 2 1 t\nq Q0 a 1 2 t\n")
+    assert command("trec_eval -M1 -m set_P qrels unsorted").split()[-1] == "1.0000"
     found = trec_values(
         command("trec_eval -qn -m relstring -m utility.0,0,0,1 -N 10 -m num_q qrels run")
     )
@@ -249,10 +251,12 @@ def test_a_missing_extra_gives_the_install_command(module, extra, call, monkeypa
 
 
 def test_only_numpy_is_imported():
-    code = (
-        "import sys, numpy.random; before = set(sys.modules); import irmetrics as ir, irmetrics.plot;"
-        "repr(ir.compare('qrels', {'a': 'run', 'b': 'best.csv'}));"
-        "print(*{name.split('.')[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)"
-    )
+    code = """if True:
+        import sys, numpy.random
+        before = set(sys.modules)
+        import irmetrics as ir, irmetrics.plot
+        repr(ir.compare("qrels", {"a": "run", "b": "best.csv"}))
+        added = {name.split(".")[0] for name in set(sys.modules) - before}
+        print(*added - sys.stdlib_module_names)"""
     imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert set(imported) - {"numpy"} == {"irmetrics"}

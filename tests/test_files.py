@@ -60,6 +60,10 @@ ORDINARY = [
     "q\tb\t2.0\nq\ta\t1.0\n",
     "q\tb c\t2,5\nq\ta\t1,5\n",
     "q,b,2.5\nq,a,1.5\n",
+    '"q"\t"b"\t"1"\n"q"\t"a"\t"2"\n',
+    TREC.replace(" ", ";"),
+    "#query\tdoc\tscore\n" + TREC,
+    "#,qid,docno,score\n1,q,a,1.5\n2,q,b,2.5\n",
     "q, b, 2.5\nq, a, 1.5\n",
     "q;b;2,5;\nq;a;1,5;\n",
     CSV,
@@ -148,6 +152,11 @@ def test_errors_name_the_file_the_line_and_the_text(text, pattern, tmp_path):
     message = refusal(ir.Run, write(tmp_path, "my-file", text))
     assert "my-file" in message
     assert re.search(pattern, message), message
+
+
+def test_a_row_whose_ids_are_names_of_columns_is_a_row():
+    sides = io.StringIO("query 0 doc 1\n"), io.StringIO("query Q0 doc 1 2.5 rank\n")
+    assert ir.evaluate(*sides, "AP")["AP"] == 1
 
 
 def test_repeated_json_judgments_merge_or_conflict():

@@ -73,7 +73,7 @@ def keyed_forms(nested, value, folder, trec_line, record):
             query: [{"corpus_id": doc, value: x} for doc, x in docs.items()]
             for query, docs in nested.items()
         },
-        "frames by query": {query: part for query, part in frame.groupby("query_id")},
+        "frames by query": dict(list(frame.groupby("query_id"))),
         "records": records,
         "objects": (record(*row) for row in rows),
         "pandas": frame,
@@ -169,7 +169,7 @@ def test_positional_forms(rows):
 
     judged = spellings(relevant) | {
         "mask": mask(relevant),
-        "sparse": scipy.sparse.coo_array(mask(relevant)),
+        "sparse": scipy.sparse.dok_array(mask(relevant)),
     }
     for form, source in judged.items():
         assert_same(evaluate(source, ranked, BINARY, collection_size=SIZE), expected, form)

@@ -258,6 +258,10 @@ BAD = {
     "record 0: the field 'label' is missing": lambda: ir.Qrels(
         [{"qid": 1, "doc": 1}, {"qid": 1, "doc": 2, "label": 0}]
     ),
+    "indexes differ": lambda: ir.batch.recall(
+        pandas.Series([[1], [2]], ["a", "b"]), pandas.Series([[2], [1]], ["b", "a"])
+    ),
+    "timedelta64.*not an id": lambda: ir.recall({1}, np.array([1], "m8[ns]")),
     "lazy": lambda: ir.Run(polars.LazyFrame({"qid": [1]})),
     "look like columns": lambda: ir.Qrels({"query_id": ["q"], "doc_id": ["a"]}),
     "row of a table": lambda: ir.Qrels([("q", "a", 1), ("q", "b", 0)]),

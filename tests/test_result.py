@@ -58,6 +58,7 @@ MASK = np.array([[True, False], [False, False]])
     [
         ("lacks 1 judged query.*'p'", ({"q": {1}, "p": {1}}, {"q": [1]})),
         ("judged.*'doc-1'.*'1'", ([{"doc-1"}], [["1"]])),
+        ("1 query .1.*Unicode form", ([{"é"}, {"é", "a"}], [["é"], ["e\u0301", "a"]])),
         ("nothing is retrieved", ([{1}], [[]])),
         ("10 of 10 relevant hits sit in ties", ([range(10)], [dict.fromkeys(range(12), 1)])),
         ("mean_rank is undefined.*1 query", ([{1}, {1}], [[1], [2]], "mean_rank")),
@@ -76,6 +77,8 @@ def test_ordinary_input_gives_no_warning():
         warnings.simplefilter("error")
         assert ir.evaluate([{1: 1, 2: 0}], [[2]])["AP"] == 0
         assert ir.evaluate(MASK, MASK, "recall", skip_no_relevant=False)["recall"] == 0.5
+        assert ir.evaluate([{"é": 1, "e\u0301": 0, "中": 0}], [["e\u0301", "é"]])["AP"] == 0.5
+        assert ir.evaluate([range(20)], [dict.fromkeys(range(10), 1)], "recall")["recall"] == 0.5
         assert ir.evaluate([range(9)], [dict.fromkeys(range(9), 1)])["AP"] == 1
         assert ir.evaluate([{5000}], [range(5001)], "rbp(p=0.5)")["rbp(p=0.5)"] == 0
 

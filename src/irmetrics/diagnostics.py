@@ -25,6 +25,8 @@ class Diagnostics(NamedTuple):
     """In the run with nothing retrieved."""
     rank_conflicts: tuple[Id, ...]
     """Where a score rises down the ranks. The score decided."""
+    respelled_queries: tuple[Id, ...]
+    """Where a retrieved id is a judged one in another Unicode form, and so did not match."""
     relevant_hits: int
     """Retrieved documents with a label above 0, down to the deepest cutoff asked for."""
     tied_hits: int
@@ -60,6 +62,12 @@ class Diagnostics(NamedTuple):
             found.append(
                 f"No retrieved document is judged: the judgments have ids like {shown(judged)}, "
                 f"and {run}. Check that both name documents alike; for chunks, use run.map_docs."
+            )
+        if respelled := self.respelled_queries:
+            found.append(
+                f"In {counted(len(respelled))} ({listed(respelled, 3)}), a retrieved id looks like "
+                "a judged one but has its accents in another Unicode form, so it does not match. "
+                'If they are one, write both sides with unicodedata.normalize("NFC", id).'
             )
         if self.relevant_hits >= _FEWEST_TIED_HITS and 2 * self.tied_hits > self.relevant_hits:
             found.append(

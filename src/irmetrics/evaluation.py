@@ -13,6 +13,7 @@ from irmetrics.catalog.names import DEFAULT_MEASURES, parse_measures
 from irmetrics.catalog.requests import Request, flag
 from irmetrics.diagnostics import Diagnostics
 from irmetrics.errors import EvaluationWarning, InputError, listed, shown, unknown
+from irmetrics.inputs.accents import respelled_queries
 from irmetrics.inputs.ids import Id
 from irmetrics.inputs.join import by_judged_query, judged_retrieved
 from irmetrics.inputs.per_query import is_one_number
@@ -220,6 +221,7 @@ def _join_system(
         no_relevant_queries=_ids(qrels, queries.judged & ~queries.has_relevant),
         empty_rankings=_ids(qrels, queries.judged & in_run & (retrieved == 0)),
         rank_conflicts=run.rank_conflicts,
+        respelled_queries=_ids(qrels, respelled_queries(qrels, run, pairing)),
         relevant_hits=0,
         tied_hits=0,
         excluded_relevant=qrels.excluded_relevant,

@@ -51,17 +51,18 @@ def rank(
     """Join the run to the judgments, as far as these requests need."""
     if ties is not None:
         check_choice("rule for ties", ties, TIES)
-    depth, all_judged, needs_size = 0.0, False, False
+    depth, ranked, all_judged, needs_size = 0.0, False, False, False
     for name, request in requests.items():
         if run.unordered or run.predictions:
             _check_fits(name, request, run)
         depth = max(depth, request.depth)
+        ranked |= request.ranked
         all_judged |= request.all_judged
         needs_size |= request.needs_size
     if qrels.grid and run.grid and pairing is None:
         _check_same_shape(qrels.grid.offsets, run.grid.offsets)
     rule = ties or run.ties
-    rankings, tie = join(qrels, run, pairing, rule, all_judged, depth)
+    rankings, tie = join(qrels, run, pairing, rule, all_judged, depth if ranked else None)
     if not needs_size:
         return Ranked(rankings, tie, rule, None, None)
     seen = documents_seen(qrels, run, pairing)

@@ -99,11 +99,11 @@ def span_of(offsets: Ints, segments: slice) -> Span:
     return Span(segments, slice(int(part[0]), int(part[-1])), part - part[0])
 
 
-def spans(offsets: Ints) -> Iterator[Span]:
-    """Cut the segments into spans of about SPAN entries."""
+def spans(offsets: Ints, scale: int = 1) -> Iterator[Span]:
+    """Cut the segments into spans of about `scale` × SPAN entries."""
     first, count = 0, len(offsets) - 1
     while first < count:
-        stop = max(owner_of(offsets, offsets[first] + SPAN), first + 1)
+        stop = max(owner_of(offsets, offsets[first] + scale * SPAN), first + 1)
         yield span_of(offsets, slice(first, stop))
         first = stop
 
@@ -178,7 +178,7 @@ def largest(values: Floats, offsets: Ints, most: float) -> tuple[Floats, Ints]:
 
 
 def among_largest(values: Floats, offsets: Ints, most: int) -> Ints:
-    """The positions of all entries from some floor up, which is at least each segment's top `most`."""
+    """The positions of each segment's entries from some floor up: its top `most`, at least."""
     among = np.ones(len(values), bool)
     for rows in padded(values, offsets, -np.inf):
         count, width = rows.matrix.shape

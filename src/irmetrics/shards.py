@@ -16,7 +16,7 @@ from irmetrics.segments import Floats
 
 _QUERY_LISTS = (
     *("missing_queries", "unjudged_queries", "empty_queries", "no_relevant_queries"),
-    *("empty_rankings", "rank_conflicts"),
+    *("empty_rankings", "rank_conflicts", "respelled_queries"),
 )
 _COUNTS = ("relevant_hits", "tied_hits", "excluded_relevant")
 

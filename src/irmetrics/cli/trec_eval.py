@@ -62,6 +62,7 @@ _LACKING = {
     "o": "The old output format (-o) is",
 }
 _GAINS_IGNORE_LEVEL = ("ndcg", "rbp")
+_NEEDS_AS = {"M": "reciprocal_rank", "J": "judged"}
 _SUMMARY_ONLY = ("runid", "num_q", "gm_map", "gm_bpref")
 
 
@@ -84,10 +85,13 @@ def run(arguments: list[str]) -> str:
     reading = Reading("run", order="score", progress=progress)
     results = run_rows(file_or_stdin(paths[1]), reading, "error")
     pairing = pair(qrels, results)
-    judged_only = {"-J": make_request("judged", {})} if "J" in flags else {}
-    rankings = rank(qrels, results, pairing, requests | judged_only, "id").rankings
+    # -M needs ranks, and -J every judged document, whatever the measures need.
+    needs = {
+        f"-{flag}": make_request(name, {}) for flag, name in _NEEDS_AS.items() if flag in flags
+    }
+    rankings = rank(qrels, results, pairing, requests | needs, "id").rankings
     rankings = rankings.top(depth) if "M" in flags else rankings
-    rankings = rankings.judged_only() if judged_only else rankings
+    rankings = rankings.judged_only() if "J" in flags else rankings
     rankings.collection_size = np.full(len(qrels), size)
 
     names = list(map(str, qrels.query_ids))

@@ -107,7 +107,7 @@ def _collection(source: Any, reading: Reading) -> Any:
         type(source) is np.ndarray and source.ndim == 1 and source.dtype.kind in "biu"
     ):
         return source
-    if isinstance(source, Mapping):
+    if isinstance(source, Mapping) and not is_sparse(source):
         return dict(source.items())
     if isinstance(source, AbstractSet) and not isinstance(source, KeysView | Sequence):
         return list(source) if isinstance(source, type({}.items())) else set(source)

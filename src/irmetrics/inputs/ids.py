@@ -36,9 +36,10 @@ def canonical(value: Any) -> Id:
         return str.__str__(value)  # the text itself, also of an enum
     if isinstance(value, bool | np.bool_):
         raise InputError(f"{shown(value)} is a bool, not an id. {LOOK_ALIKE_ADVICE}")
-    if isinstance(value, Integral) and abs(int(value)) < _LARGEST_INTEGER:
+    is_number = isinstance(value, Number) and not isinstance(value, np.timedelta64)
+    if is_number and isinstance(value, Integral) and abs(int(value)) < _LARGEST_INTEGER:
         return int(value)
-    if isinstance(value, Number) and not isinstance(value, Integral | complex | np.complexfloating):
+    if is_number and not isinstance(value, Integral | complex | np.complexfloating):
         return _whole_number(value)
     if isinstance(value, getattr(sys.modules.get("uuid"), "UUID", ())):
         return str(value)

@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -73,13 +72,16 @@ def documents_seen(qrels: Rows, run: Rows, pairing: Ints | None) -> Ints:
 
 
 def join(
-    qrels: Rows, run: Rows, pairing: Ints | None, ties: str, all_judged: bool, depth: float = inf
+    qrels: Rows, run: Rows, pairing: Ints | None, ties: str, all_judged: bool, depth: float | None
 ) -> Joined:
-    """Rank the retrieved documents with a positive label, or with any, down to `depth`."""
+    """Rank the retrieved documents with a positive label, or with any, down to `depth`.
+
+    With no depth, the measures only count, and the order given will do.
+    """
     qrels = _every_judgment(qrels) if all_judged else _positive(qrels)
     slot, label = _find(qrels, run, pairing)
     tie = None
-    if run.values is not None:
+    if run.values is not None and depth is not None:
         entry, slot, tie = place(run.values, run.offsets, run.ids, slot, label, ties, depth)
         label = label[entry]
     if len(run.offsets) == 2 and pairing is None:  # one query

@@ -118,10 +118,10 @@ def _compare_all(
     for column in sought:
         seen |= columns == column
         rounds_seen += seen.view(np.uint8)
-    rounds_seen = rounds_seen.T.ravel()
-    positions = (rounds_seen > 0).nonzero()[0]
+    rounds = rounds_seen.T.ravel()
+    positions = (rounds > 0).nonzero()[0]
     ends = (wanted_offsets + most).take(positions // len(columns))
-    return positions, ends - rounds_seen.take(positions)
+    return positions, ends - rounds.take(positions)
 
 
 def find(ids: Array, offsets: Ints, wanted: Array, wanted_offsets: Ints) -> tuple[Ints, Ints]:

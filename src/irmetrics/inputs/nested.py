@@ -11,7 +11,7 @@ import numpy as np
 from irmetrics.errors import InputError, listed, shown
 from irmetrics.inputs.arrays import read_flat
 from irmetrics.inputs.containers import is_record, query_keys, read_containers
-from irmetrics.inputs.ids import id_array
+from irmetrics.inputs.ids import LOOK_ALIKE_ADVICE, id_array
 from irmetrics.inputs.roles import chosen_columns, named_roles
 from irmetrics.inputs.rows import Reading, Rows
 from irmetrics.inputs.stores import ArrayIds
@@ -58,7 +58,7 @@ def read_one_id_each(ids: Array | Sequence[Any], reading: Reading, name: str) ->
         raise InputError(
             f"{name}: this is one flat list (as if of bare strings or numbers), but each query "
             "needs its own collection. For one query, use ir.recall and its like, or wrap it in "
-            "a list. For flat labels and scores, use ir.from_labels."
+            f"a list. {LOOK_ALIKE_ADVICE}"
         )
     offsets = np.arange(len(ids) + 1)
     if isinstance(ids, np.ndarray):

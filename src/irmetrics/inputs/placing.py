@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import chain
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +52,7 @@ def place(
     entries are put in order, and only then are ids read.
     """
     parts = [Placed(*np.empty((3, 0), np.int64))]
-    for span in spans(offsets):
+    for span in spans(offsets, 4 if depth < inf else 1):  # a cutoff leaves little of each
         start = span.entries.start
         first, stop = positions.searchsorted([start, span.entries.stop])
         if first == stop:
@@ -93,11 +94,12 @@ def _sort(scores: Floats, offsets: Ints, positions: Ints, depth: float) -> _Sort
         order = top[argsort_within(-scores[top], offsets)]
     else:
         order = argsort_within(-scores, offsets)
-    entry_of = np.zeros(len(scores), np.int32)
-    entry_of[positions] = np.arange(1, len(positions) + 1)
-    entry = entry_of[order]
-    at = (entry > 0).nonzero()[0]
-    return _Sorted(scores[order], offsets, order, entry[at].astype(np.int64) - 1, at)
+    asked = np.zeros(len(scores), bool)
+    asked[positions] = True
+    at = asked[order].nonzero()[0]
+    entry_of = np.empty(len(scores), np.int32)  # read only where it is written
+    entry_of[positions] = np.arange(len(positions))
+    return _Sorted(scores[order], offsets, order, entry_of[order[at]].astype(np.int64), at)
 
 
 def _ties_at(at: Ints, scores: Floats, offsets: Ints) -> tuple[Ints, Ints]:

@@ -72,6 +72,7 @@ class Rows:
     order: str | None = None
     duplicates: str = "error"
     ties: str = "id"  # the default rule
+    series_index: list[object] | None = None  # of a pandas Series, unless it just counts
     tag: str = ""  # of a TREC run's last line
     rank_conflicts: tuple[Id, ...] = ()
     excluded_relevant: int = 0
@@ -178,6 +179,11 @@ def pair_queries(mine: Rows, theirs: Rows) -> Ints | None:
             raise InputError(
                 f"The lengths differ: {len(mine)} queries in the {mine.name} and {len(theirs)} in "
                 f"the {theirs.name}. Give one entry for each query in both, or key both by query."
+            )
+        if mine.series_index and theirs.series_index not in (None, mine.series_index):
+            raise InputError(
+                f"The {mine.name} and the {theirs.name} are Series whose indexes differ. Call "
+                ".to_dict() on both to pair them by index, or .tolist() to pair them by position."
             )
         return None
     return index_among(mine.queries, theirs.queries)

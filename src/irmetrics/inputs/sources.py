@@ -14,6 +14,7 @@ from irmetrics.inputs.roles import chosen_columns
 from irmetrics.inputs.rows import Reading, Rows
 from irmetrics.inputs.tabular import Table, frame_table, read_table
 from irmetrics.inputs.values import as_array
+from irmetrics.segments import Array
 
 
 def is_file(source: Any) -> bool:
@@ -29,21 +30,19 @@ def is_file(source: Any) -> bool:
 def read(source: Any, reading: Reading) -> Rows:
     """Many queries, from any form. The rows may share memory with the source."""
     name = reading.side
+    if is_sparse(source):  # first, since one kind is also a dict
+        return read_sparse(source, reading, name)
     if isinstance(source, Mapping):
         return read_mapping(source, reading, name)
     if is_file(source):
         from irmetrics.inputs.files import read_file  # start-up should not pay for csv and gzip
 
         return read_file(source, reading)
-    if is_sparse(source):
-        return read_sparse(source, reading, name)
     table = frame_table(source, name)
     if table is None and hasattr(source, "__array__"):
         array = as_array(source, name)
-        if array.ndim == 1 and array.dtype == object:
-            return read_sequence(array.tolist(), reading, name)
         if array.ndim == 1:
-            return read_one_id_each(array, reading, name)
+            return _read_column(source, array, reading)
         if array.ndim != 2 or not chosen_columns(reading):
             return read_matrix(array, name)
         table = Table(range(array.shape[1]), array.T.__getitem__)
@@ -56,3 +55,13 @@ def read(source: Any, reading: Reading) -> Rows:
         "id. Pass a list, a dict, an array, a frame or a path; for one query, use ir.recall and "
         "its like."
     )
+
+
+def _read_column(source: Any, array: Array, reading: Reading) -> Rows:
+    if array.dtype == object:
+        rows = read_sequence(array.tolist(), reading, reading.side)
+    else:
+        rows = read_one_id_each(array, reading, reading.side)
+    if hasattr(source, "iloc") and (index := source.index.tolist()) != list(range(len(array))):
+        rows.series_index = index
+    return rows

@@ -19,7 +19,7 @@ from irmetrics.inputs.ids import PADDING, all_of_type, as_integer, as_python, id
 from irmetrics.segments import Array, Floats, Ints, lengths_of, offsets_of, owners, ranges, spans
 
 FEW = 2000  # up to this many ids, Python is quicker than setting up the array operations
-_MAY_REPEAT = (list, tuple)
+_MAY_REPEAT = frozenset({list, tuple})
 
 Found: TypeAlias = tuple[Ints, Floats]
 Repeats: TypeAlias = tuple[Ints, Ints] | None
@@ -36,6 +36,11 @@ class ArrayIds:
 
     def python(self) -> list[Any]:
         return as_python(self.ids)
+
+    def is_ascii(self) -> bool:
+        if self.ids.dtype.kind == "S":
+            return bool(self.ids.view(np.uint8).max(initial=0) < 128)
+        return self.ids.dtype != object or all(map(str.isascii, self.ids))
 
     def select(self, positions: Ints) -> Store:
         """The ids at these positions."""
@@ -84,6 +89,9 @@ class BorrowedIds:
     def python(self) -> list[Any]:
         return list(chain.from_iterable(self.rows))
 
+    def is_ascii(self) -> bool:
+        return all(map(str.isascii, self.joined or ()))
+
     def select(self, positions: Ints) -> Store:
         """The ids at these positions, which ascend. Only the rows that hold one are read."""
         if self.copy is not None or self.joined is None or len(positions) > self.offsets[-1] // 4:
@@ -97,11 +105,12 @@ class BorrowedIds:
         return ArrayIds(pack(list(compress(chain.from_iterable(rows), chosen.tobytes()))))
 
     def repeats(self, offsets: Ints) -> Repeats:
-        many = offsets.item(-1) > FEW
-        for row in self.rows:
-            if type(row) in _MAY_REPEAT and (many or len(set(row)) < len(row)):
-                return matching.repeats(self.array(), offsets)
-        return None
+        if _MAY_REPEAT.isdisjoint(map(type, self.rows)):
+            return None
+        count = offsets.item(-1)
+        if count <= FEW and sum(map(len, map(set, self.rows))) == count:
+            return None
+        return matching.repeats(self.array(), offsets)
 
     def find(self, offsets: Ints, wanted: Store, wanted_offsets: Ints, labels: Floats) -> Found:
         count = offsets.item(-1)
@@ -166,6 +175,9 @@ class GridIds:
 
     def python(self) -> list[Any]:
         return as_python(self.array())
+
+    def is_ascii(self) -> bool:
+        return True
 
     def select(self, positions: Ints) -> Store:
         """The ids at these positions, which ascend."""

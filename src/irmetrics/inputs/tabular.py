@@ -121,10 +121,11 @@ def group_by_query(heads: Array, counts: Ints) -> tuple[list[Any], Ints, Ints | 
     first = first_places(heads)
     is_first = first == np.arange(len(first))
     queries = as_python(heads[is_first])
-    if len(queries) == len(heads):
-        return queries, offsets_of(counts), None
     # numpy sorts 16-bit keys by radix, which is several times faster.
-    code = (is_first.cumsum() - 1).astype(np.min_scalar_type(len(queries)))[first].repeat(counts)
+    code = (is_first.cumsum() - 1).astype(np.min_scalar_type(len(queries)))[first]
+    if (code[1:] >= code[:-1]).all():
+        return queries, offsets_of(counts)[run_offsets(code)], None
+    code = code.repeat(counts)
     return queries, offsets_of(np.bincount(code)), code.argsort(kind="stable")
 
 

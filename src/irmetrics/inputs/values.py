@@ -77,7 +77,7 @@ def pack_floats(
 
 
 class DictValues:
-    """The values of each dict, viewed as needed: a million views at once would busy the collector."""
+    """The values of each dict, viewed one at a time: a million views would slow the collector."""
 
     def __init__(self, dicts: Sequence[Any]) -> None:
         self.dicts = dicts

@@ -22,7 +22,7 @@ from irmetrics.inputs.tabular import read_entries, record_table
 
 LARGEST_DOCUMENT = 1 << 30  # bytes
 
-_OPENING = re.compile(rb'(?:\s*#\s.*\n)*\s*(?=\{\s*["}]|\[\s*[\[{\]])')
+_OPENING = re.compile(rb'(?:\s*#(?:[ \t].*)?\n)*\s*(?=\{\s*["}]|\[\s*[\[{\]])')
 _TOO_DEEP = (
     "the JSON is nested too deeply. Use {query: {doc: value}}, {query: [doc, ...]} or flat records."
 )

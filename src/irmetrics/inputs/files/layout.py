@@ -22,6 +22,7 @@ _CONTENT = re.compile(rb"^(?![ \t]*#\s)[^\S\n]*[^\s].*", re.MULTILINE)
 _FIELD = re.compile(f"[^{_BLANKS}]+")
 _TREC_RUN = {"query": 0, "doc": 2, "rank": 3, "score": 4}
 _TREC_JUDGMENTS = {"query": 0, "doc": 2, "label": 3}
+_ITERATIONS = ("0", "Q0")  # TREC's second field, as nearly everyone writes it
 _SWAPPED = "Judgments come first, the run second."
 
 
@@ -153,7 +154,7 @@ def _with_header(name: str, head: list[Line], reading: Reading) -> tuple[Layout,
             if separator is not None and separator not in line.text:
                 continue
             names = _split(line.text, separator)
-            if not _is_header(names, reading) or (separator is None and names[0].startswith("#")):
+            if not _is_header(names, reading) or _is_comment(names, separator):
                 continue
             again = isinstance(found, tuple) and found[1] == line.number
             try:
@@ -171,7 +172,13 @@ def _with_header(name: str, head: list[Line], reading: Reading) -> tuple[Layout,
     return found
 
 
+def _is_comment(names: list[str], separator: str | None) -> bool:
+    return names[0].startswith("#") and (names[0], separator) not in (("#", ","), ("#", ";"))
+
+
 def _is_header(names: list[str], reading: Reading) -> bool:
+    if len(names) >= 6 and is_number(names[3]) and is_number(names[4]) and names[1] in _ITERATIONS:
+        return False  # a line of a TREC run whose ids and tag happen to be names of columns
     roles = named_roles(names, reading)
     by_position = {role for role, at in chosen_columns(reading).items() if not isinstance(at, str)}
     if roles & {"label", "score", "rank"} and roles & {"query", "doc"}:
@@ -193,10 +200,12 @@ def _without_header(name: str, head: list[Line], reading: Reading) -> tuple[Layo
         assign_roles(
             cells, reading, f"{name}, line {first.number}"
         )  # raises, naming what is absent
+    seconds = {"".join(_split(line.text, separator)[1:2]) for line in head}
+    trec = separator is None or seconds.issubset(_ITERATIONS)
     complete = {"query", "doc"} <= set(chosen) and (
         len(chosen) > 2 or reading.order == "input" or reading.side == "ids to drop" or width == 2
     )
-    usual = {} if complete else _usual_roles(name, first, separator, width, reading)
+    usual = {} if complete else _usual_roles(name, first, trec, width, reading)
     if {"score", "rank"} & set(chosen):
         usual.pop("x", None)
     roles = {role: at for role, at in usual.items() if at not in chosen.values()} | chosen
@@ -218,9 +227,11 @@ def _separator(head: list[Line]) -> str | None:
         loose = len(words[0]) < 3 or words[0][0].endswith(separator)
         if loose and separator in texts[0] and "\t" not in texts[0]:
             return separator
+    if re.match(r'"[^"]*"\t(0\t)?"[^"]*"(\t|$)', texts[0]):
+        return "\t"
     if all(text.count("\t") == 2 and "\t\t" not in text for text in texts):
         # Three cells, unless it is TREC's second field that a space sets off.
-        trec = all(len(row) in (4, 6) and row[1] in ("0", "Q0") for row in words)
+        trec = all(len(row) in (4, 6) and row[1] in _ITERATIONS for row in words)
         decimal_commas = any("," in row[-1] for row in words)
         if not trec and (decimal_commas or any(len(row) > 3 for row in words)):
             return "\t"
@@ -228,18 +239,18 @@ def _separator(head: list[Line]) -> str | None:
 
 
 def _usual_roles(
-    name: str, first: Line, separator: str | None, width: int, reading: Reading
+    name: str, first: Line, trec: bool, width: int, reading: Reading
 ) -> dict[str, int]:
     is_run = reading.side == "run"
     if width == 3:
         third = {"run": {"x": 2}, "judgments": {"label": 2}}.get(reading.side, {})
         return {"query": 0, "doc": 1} | third
     problem = ""
-    if separator is None and width == 4:
+    if trec and width == 4:
         if not is_run:
             return _TREC_JUDGMENTS if reading.side == "judgments" else {"query": 0, "doc": 2}
         problem = f"four fields look like judgments, not a run. {_SWAPPED} "
-    elif separator is None and width >= 6:
+    elif trec and width >= 6:
         if is_run:
             return dict(_TREC_RUN)
         problem = f"{width} fields look like a run, not judgments. {_SWAPPED} "
