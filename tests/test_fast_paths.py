@@ -124,6 +124,8 @@ def test_large_inputs_give_the_reference(seed, count, width, judged):
     assert_equals_reference((qrels, run), qrels, run)
     matrix = np.array([list(map(int, reference.ranking(run[q], {}))) for q in run])
     assert_equals_reference((gold, matrix), qrels, run)
+    uneven = {q: dict(list(docs.items())[: 1 + q % judged]) for q, docs in qrels.items()}
+    assert_equals_reference((list(map(set, uneven.values())), matrix), uneven, run)
     labels = rng.integers(3, size=scores.shape)
     by_column = [
         dict(enumerate(map(dict, map(enumerate, side.tolist())))) for side in (labels, scores)

@@ -69,6 +69,14 @@ def neighbours(compare: np.ufunc, values: Array, offsets: Ints) -> Bools:
     return result
 
 
+def true_positions(mask: Bools) -> Ints:
+    """`flatnonzero`, kept clear of the densities at which numpy is up to three times slower."""
+    count = np.count_nonzero(mask)
+    if len(mask) < 30 * count and 10 * count <= len(mask):  # above a tenth, it stops branching
+        mask = np.concatenate([mask, np.ones(len(mask) // 8 - count + 1, bool)])
+    return mask.nonzero()[0][:count]
+
+
 def inverse(order: Ints) -> Ints:
     """Where a permutation puts each entry."""
     place = np.empty(len(order), np.int64)
@@ -179,16 +187,21 @@ def largest(values: Floats, offsets: Ints, most: float) -> tuple[Floats, Ints]:
 
 def among_largest(values: Floats, offsets: Ints, most: int) -> Ints:
     """The positions of each segment's entries from some floor up: its top `most`, at least."""
-    among = np.ones(len(values), bool)
+    parts = [np.empty(0, np.int64)]
     for rows in padded(values, offsets, -np.inf):
+        floor: Floats | float = -np.inf
         count, width = rows.matrix.shape
         if width > most:
             # The maxima of some groups of entries set nearly as high a floor, at less cost.
             groups = min(max(4 * most, 48), width)
             maxima = rows.matrix[:, : width - width % groups].reshape(count, -1, groups).max(axis=1)
             maxima.partition(-most, axis=1)
-            among[rows.entries] = rows.flat(rows.matrix >= maxima[:, -most, None])
-    return among.nonzero()[0]
+            floor = maxima[:, -most, None]
+        at = true_positions(rows.flat(rows.matrix >= floor))
+        parts.append(
+            at + rows.entries.start if isinstance(rows.entries, slice) else rows.entries[at]
+        )
+    return np.sort(np.concatenate(parts), kind="stable")
 
 
 def argsort_within(values: Floats, offsets: Ints) -> Ints:

@@ -7,8 +7,18 @@ from itertools import zip_longest
 import numpy as np
 
 from irmetrics.inputs.fields import as_words, pack, unpack
-from irmetrics.inputs.ids import integer_ids
-from irmetrics.segments import Array, Bools, Ints, lengths_of, neighbours, span_of, spans
+from irmetrics.inputs.ids import PADDING, integer_ids
+from irmetrics.segments import (
+    Array,
+    Bools,
+    Floats,
+    Ints,
+    lengths_of,
+    neighbours,
+    span_of,
+    spans,
+    true_positions,
+)
 
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
 _MOST_COMPARED = 16
@@ -63,7 +73,7 @@ def _match(ids: Array, keys: Array, wanted: Array, wanted_keys: Array) -> tuple[
     taken = np.zeros(1 << bits, bool)
     claimant = np.empty(1 << bits, waiting.dtype)
     taken[claims] = True
-    at = candidates = taken.take(slots).nonzero()[0]
+    at = candidates = true_positions(taken.take(slots))
     match = wrong = np.empty(0, np.intp)
     while len(at):
         claimant[claims] = waiting
@@ -97,10 +107,8 @@ def _differ(ids: Array, keys: Array, at: Ints, others: Array, other_keys: Array,
     return differ
 
 
-def _compare_all(
-    ids: Array, offsets: Ints, wanted: Array, wanted_offsets: Ints
-) -> tuple[Ints, Ints] | None:
-    """As `_match`, for a matrix of small integers with few wanted in each row; else None.
+def _compare_all(ids: Array, offsets: Ints, wanted: Array, wanted_offsets: Ints) -> Ints | None:
+    """The positions of wanted ids, in a matrix of small integers with few wanted a row; else None.
 
     There, comparing every id with every wanted one is faster than hashing.
     """
@@ -110,40 +118,44 @@ def _compare_all(
         return None
     if len(lengths) < 32 or max(each.view(np.uint64).max() for each in (ids, wanted)) >= 2**31:
         return None
+    if counts.min() < most:
+        filled = np.full((len(counts), most), PADDING)
+        filled[np.arange(most) < counts[:, None]] = wanted
+        wanted = filled
     # Transposed, so that numpy's inner loops run over many queries.
-    columns = ids.reshape(len(lengths), -1).T.astype(np.int32, order="C")
-    sought = np.full((most, len(lengths)), -1, np.int32)
-    sought.T[np.arange(most) < counts[:, None]] = wanted
-    seen, rounds_seen = np.zeros(columns.shape, bool), np.zeros(columns.shape, np.uint8)
-    for column in sought:
+    columns, sought = (x.reshape(len(counts), -1).T.astype(np.int32, "C") for x in (ids, wanted))
+    seen = columns == sought[0]
+    for column in sought[1:]:
         seen |= columns == column
-        rounds_seen += seen.view(np.uint8)
-    rounds = rounds_seen.T.ravel()
-    positions = (rounds > 0).nonzero()[0]
-    ends = (wanted_offsets + most).take(positions // len(columns))
-    return positions, ends - rounds.take(positions)
+    return true_positions(seen.T.ravel())
 
 
-def find(ids: Array, offsets: Ints, wanted: Array, wanted_offsets: Ints) -> tuple[Ints, Ints]:
-    """The positions, ascending, of the ids that their query wants, and their places in `wanted`."""
+def find(
+    ids: Array, offsets: Ints, wanted: Array, wanted_offsets: Ints, labels: Floats
+) -> tuple[Ints, Floats]:
+    """The positions, ascending, of the ids that their query wants, and the labels of those."""
     if ids.dtype.kind == "i":
         wanted = integer_ids(wanted)
     elif ids.dtype.kind == "S" and wanted.dtype.kind != "S":
         wanted = pack(unpack(wanted))
     as_objects = object in (ids.dtype, wanted.dtype)
+    one_label = bool((labels == labels[:1]).all())  # then it does not matter which id was met
     positions, places = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
     for span in spans(offsets):
         sought = span_of(wanted_offsets, span.segments)
         mine, theirs = ids[span.entries], wanted[sought.entries]
-        if len(mine) and len(theirs):
-            if as_objects:
-                mine, theirs = np.array(unpack(mine), object), np.array(unpack(theirs), object)
-            position, place = _compare_all(mine, span.offsets, theirs, sought.offsets) or _match(
-                mine, _keys(mine, span.offsets), theirs, _keys(theirs, sought.offsets)
-            )
-            positions.append(position + span.entries.start)
+        if not len(mine) or not len(theirs):
+            continue
+        if as_objects:
+            mine, theirs = np.array(unpack(mine), object), np.array(unpack(theirs), object)
+        position = _compare_all(mine, span.offsets, theirs, sought.offsets) if one_label else None
+        if position is None:
+            keys, their_keys = _keys(mine, span.offsets), _keys(theirs, sought.offsets)
+            position, place = _match(mine, keys, theirs, their_keys)
             places.append(place + sought.entries.start)
-    return np.concatenate(positions), np.concatenate(places)
+        positions.append(position + span.entries.start)
+    found = np.concatenate(positions)
+    return found, labels[: len(found)] if one_label else labels.take(np.concatenate(places))
 
 
 def first_places(ids: Array) -> Ints:

@@ -50,8 +50,7 @@ class ArrayIds:
         return matching.repeats(self.ids, offsets)
 
     def find(self, offsets: Ints, wanted: Store, wanted_offsets: Ints, labels: Floats) -> Found:
-        positions, places = matching.find(self.ids, offsets, wanted.array(), wanted_offsets)
-        return positions, labels.take(places)
+        return matching.find(self.ids, offsets, wanted.array(), wanted_offsets, labels)
 
 
 class BorrowedIds:
