@@ -2,6 +2,7 @@
 
 Judgments come first everywhere, results second, and options are keyword-only.
 
+>>> import irmetrics as ir
 >>> ir.recall({"a", "b"}, ["a", "x"])
 0.5
 >>> ir.batch.recall([{1, 2}, {7}], [[2, 9, 1], [3, 4]]).tolist()

@@ -48,6 +48,7 @@ def precision(
 ) -> Array:
     """For each query: tp / (tp + fp), or tp / k with a cutoff; 0 if nothing is retrieved.
 
+    >>> import irmetrics as ir
     >>> ir.batch.precision([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).tolist()
     [0.5, 0.0]
     """
@@ -64,6 +65,7 @@ def recall(
 ) -> Array:
     """For each query: tp / (tp + fn); 0 if nothing is relevant.
 
+    >>> import irmetrics as ir
     >>> ir.batch.recall([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).tolist()
     [1.0, 0.0]
     """
@@ -81,6 +83,7 @@ def fallout(
 ) -> Array:
     """For each query: fp / (fp + tn); 0 if every document is relevant.
 
+    >>> import irmetrics as ir
     >>> ir.batch.fallout([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]], collection_size=11).round(4)
     array([0.2222, 0.2   ])
     """
@@ -92,6 +95,7 @@ def fallout(
 def generality(relevant: Many, *, collection_size: Sizes = None, rel: float | None = None) -> Array:
     """For each query: R / N; 0 if the collection is empty.
 
+    >>> import irmetrics as ir
     >>> ir.batch.generality([{1, 2}, {7}], collection_size=10).tolist()
     [0.2, 0.1]
     """
@@ -108,6 +112,7 @@ def loss_ratio(
 ) -> Array:
     """For each query: 1 - recall; 1 if nothing is relevant.
 
+    >>> import irmetrics as ir
     >>> ir.batch.loss_ratio([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).tolist()
     [0.0, 1.0]
     """
@@ -124,6 +129,7 @@ def f1(
 ) -> Array:
     """For each query: 2 P R / (P + R), of precision and recall; 0 with no hit.
 
+    >>> import irmetrics as ir
     >>> ir.batch.f1([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).round(4).tolist()
     [0.6667, 0.0]
     """
@@ -141,6 +147,7 @@ def f_alpha(
 ) -> Array:
     """For each query: (1 + α) P R / (α P + R), of precision and recall; 0 with no hit.
 
+    >>> import irmetrics as ir
     >>> ir.batch.f_alpha([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]], alpha=2).tolist()
     [0.75, 0.0]
     """
@@ -158,6 +165,7 @@ def f_beta(
 ) -> Array:
     """For each query: (1 + β²) P R / (β² P + R), of precision and recall; 0 with no hit.
 
+    >>> import irmetrics as ir
     >>> ir.batch.f_beta([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]], beta=2).round(4).tolist()
     [0.8333, 0.0]
     """
@@ -176,6 +184,7 @@ def mean_rank(
 ) -> Array:
     """For each query: (Σ t_j) / m, over the ranks t_j of the m hits; NaN if m = 0.
 
+    >>> import irmetrics as ir
     >>> ir.batch.mean_rank([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).tolist()
     [2.0, nan]
     """
@@ -201,6 +210,7 @@ def rank_compactness(
 ) -> Array:
     """For each query: (Σ j / t_j) / m, over the ranks t_j of the m hits; 0 if m = 0.
 
+    >>> import irmetrics as ir
     >>> ir.batch.rank_compactness([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).round(4).tolist()
     [0.8333, 0.0]
     """
@@ -219,6 +229,7 @@ def average_precision(
 ) -> Array:
     """For each query: (Σ j / t_j) / R, over the ranks t_j of the hits; 0 if R = 0.
 
+    >>> import irmetrics as ir
     >>> ir.batch.average_precision([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).round(4).tolist()
     [0.8333, 0.0]
     """
@@ -244,6 +255,7 @@ def reciprocal_rank(
 ) -> Array:
     """For each query: 1 / the rank of the first hit; 0 with no hit.
 
+    >>> import irmetrics as ir
     >>> ir.batch.reciprocal_rank([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).tolist()
     [1.0, 0.0]
     """
@@ -261,6 +273,7 @@ def dcg(
 ) -> Array:
     """For each query: Σ gain / log2(rank + 1); 0 with no hit.
 
+    >>> import irmetrics as ir
     >>> ir.batch.dcg([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).tolist()
     [1.5, 0.0]
     """
@@ -279,6 +292,7 @@ def ndcg(
 ) -> Array:
     """For each query: `dcg` over the ideal `dcg`; 0 if no gain is positive.
 
+    >>> import irmetrics as ir
     >>> ir.batch.ndcg([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).round(4).tolist()
     [0.9197, 0.0]
     """
@@ -290,6 +304,7 @@ def r_precision(
 ) -> Array:
     """For each query: hits in the top R, over R; 0 if R = 0.
 
+    >>> import irmetrics as ir
     >>> ir.batch.r_precision([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).tolist()
     [0.5, 0.0]
     """
@@ -306,6 +321,7 @@ def success(
 ) -> Array:
     """For each query: 1 with any hit, else 0.
 
+    >>> import irmetrics as ir
     >>> ir.batch.success([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).tolist()
     [1.0, 0.0]
     """
@@ -325,6 +341,7 @@ def contingency(
 
     `tn` is None unless the collection's size is known.
 
+    >>> import irmetrics as ir
     >>> ir.batch.contingency([{1, 2}, {7}], [[2, 9, 1], [3, 4]]).sum().precision
     0.4
     """

@@ -49,6 +49,7 @@ def precision_recall(
 
     y is 0 for a query that never reaches the recall.
 
+    >>> import irmetrics as ir
     >>> ir.curves.precision_recall([{1, 2}], {"a": [[1, 8, 9, 2]]})["a"].y[[0, 5, 6]].tolist()
     [1.0, 1.0, 0.5]
     """
@@ -72,6 +73,7 @@ def recall_fallout(
 
     The default cutoffs grow from 1 to the longest ranking.
 
+    >>> import irmetrics as ir
     >>> x, y = ir.curves.recall_fallout([{1, 2}], {"a": [[1, 8, 2]]}, collection_size=12)["a"]
     >>> x.tolist(), y.tolist()
     ([0.0, 0.1, 0.1], [0.5, 0.5, 1.0])
@@ -99,6 +101,7 @@ def at_cutoffs(
 
     The default cutoffs grow from 1 to the longest ranking.
 
+    >>> import irmetrics as ir
     >>> ir.curves.at_cutoffs([{1}], {"a": [[1, 8]]}, "P", cutoffs=[1, 2, 4])["a"].y.tolist()
     [1.0, 0.5, 0.25]
     """

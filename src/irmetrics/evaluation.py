@@ -79,6 +79,7 @@ def evaluate(
     for `Run`. `ties` is "id" (descending, as text), "input", "expected", "best" or "worst".
     `progress` shows a bar while files are read. Doubtful input gives an `EvaluationWarning`.
 
+    >>> import irmetrics as ir
     >>> ir.evaluate({"q": {"a", "b"}}, {"q": ["a", "x", "b"]}, ["recall@2", "mean_rank"])
     measure      mean  queries
     recall@2   0.5000        1

@@ -29,6 +29,7 @@ def precision_recall(
 
     The arguments are those of `curves.precision_recall`.
 
+    >>> import irmetrics as ir
     >>> ir.plot.precision_recall([{1, 2}], {"a": [[1, 8, 2]]}).get_xlabel()
     'Recall'
     """
@@ -44,6 +45,7 @@ def recall_fallout(
 
     The arguments are those of `curves.recall_fallout`.
 
+    >>> import irmetrics as ir
     >>> ir.plot.recall_fallout([{1, 2}], {"a": [[1, 8, 2]]}, collection_size=9).get_xlabel()
     'Fall-out'
     """
@@ -59,6 +61,7 @@ def at_cutoffs(
 
     The arguments are those of `curves.at_cutoffs`.
 
+    >>> import irmetrics as ir
     >>> ir.plot.at_cutoffs([{1, 2}], {"a": [[1, 8, 2]]}, "nDCG").get_ylabel()
     'nDCG@k'
     """
@@ -78,6 +81,7 @@ def differences(
 ) -> Axes:
     """system - other for each query, sorted. Queries where either is NaN are left out.
 
+    >>> import irmetrics as ir
     >>> c = ir.compare([{1}, {2}], {"a": [[1], [9, 2]], "b": [[9, 1], [2]]}, ["RR"])
     >>> ir.plot.differences(c, "RR", "a", "b").get_ylabel()
     'Difference in RR'
@@ -104,6 +108,7 @@ def intervals(comparison: Comparison, measure: str, *, ax: Axes | None = None) -
 
     Intervals that overlap do not show that a paired difference is not significant.
 
+    >>> import irmetrics as ir
     >>> c = ir.compare([{1}, {2}], {"a": [[1], [9, 2]], "b": [[9, 1], [2]]}, ["RR"])
     >>> ir.plot.intervals(c, "RR").get_xlabel()
     'RR'

@@ -38,6 +38,7 @@ class Result(Mapping[str, float]):
     The summary is the mean, but counts are summed and a few measures have their own. NaN values
     are left out of it.
 
+    >>> import irmetrics as ir
     >>> result = ir.evaluate({"q1": {"a"}, "q2": {"b"}}, {"q1": ["a"], "q2": ["x", "b"]}, ["RR"])
     >>> result["RR"], result.query_ids, result.per_query["RR"].tolist()
     (0.75, ('q1', 'q2'), [1.0, 0.5])
@@ -79,6 +80,7 @@ class Result(Mapping[str, float]):
         Positional queries are numbered in sequence. A query id in two shards, or shards with
         different measures or options, is an error.
 
+        >>> import irmetrics as ir
         >>> shards = [ir.evaluate([{1}], [ranking], ["RR"]) for ranking in ([1, 2], [2, 1])]
         >>> ir.Result.concat(shards)["RR"]
         0.75

@@ -27,6 +27,7 @@ def precision(
 
     With a cutoff it is tp / k, even if fewer than k were retrieved. 0 if nothing is retrieved.
 
+    >>> import irmetrics as ir
     >>> ir.precision({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"])
     0.6
     """
@@ -45,6 +46,7 @@ def recall(
 
     0 if nothing is relevant.
 
+    >>> import irmetrics as ir
     >>> ir.recall({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"])
     0.75
     """
@@ -64,6 +66,7 @@ def fallout(
 
     Lower is better. 0 if every document is relevant. Only masks need no `collection_size`.
 
+    >>> import irmetrics as ir
     >>> round(ir.fallout({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"], collection_size=10), 4)
     0.3333
     """
@@ -79,6 +82,7 @@ def generality(
 
     0 if the collection is empty. Only a mask needs no `collection_size`.
 
+    >>> import irmetrics as ir
     >>> ir.generality({"a", "b", "c", "d"}, collection_size=10)
     0.4
     """
@@ -97,6 +101,7 @@ def loss_ratio(
 
     Lower is better. 1 if nothing is relevant, since recall is then 0.
 
+    >>> import irmetrics as ir
     >>> ir.loss_ratio({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"])
     0.25
     """
@@ -115,6 +120,7 @@ def f1(
 
     0 if no relevant document is retrieved. With a cutoff, P is tp / k.
 
+    >>> import irmetrics as ir
     >>> round(ir.f1({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"]), 4)
     0.6667
     """
@@ -134,6 +140,7 @@ def f_alpha(
 
     α is not squared; a larger one favours recall. 0 if no relevant document is retrieved.
 
+    >>> import irmetrics as ir
     >>> round(ir.f_alpha({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"], alpha=2), 4)
     0.6923
     """
@@ -153,6 +160,7 @@ def f_beta(
 
     0 if no relevant document is retrieved.
 
+    >>> import irmetrics as ir
     >>> round(ir.f_beta({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"], beta=2), 4)
     0.7143
     """
@@ -174,6 +182,7 @@ def mean_rank(
     Lower is better. NaN if m = 0. A short list can flatter it, so read it beside recall. With
     `unretrieved="last"`, missed documents take the last ranks of `collection_size` and count too.
 
+    >>> import irmetrics as ir
     >>> round(ir.mean_rank({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"]), 4)
     3.3333
     """
@@ -202,6 +211,7 @@ def rank_compactness(
     t_j is the rank of the j-th. 1 if they all come first, and 0 if m = 0. A short list can
     flatter it, so read it beside recall.
 
+    >>> import irmetrics as ir
     >>> round(ir.rank_compactness({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"]), 4)
     0.5889
     """
@@ -223,6 +233,7 @@ def average_precision(
     A cutoff still divides by R; with `denominator="min"`, by min(k, R). 0 if R = 0, or 1 with
     `empty=1`.
 
+    >>> import irmetrics as ir
     >>> round(ir.average_precision({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"]), 4)
     0.4417
     """
@@ -250,6 +261,7 @@ def reciprocal_rank(
 
     0 if none is retrieved.
 
+    >>> import irmetrics as ir
     >>> ir.reciprocal_rank({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"])
     0.5
     """
@@ -271,6 +283,7 @@ def dcg(
     relevant; the one that takes `rel`) or a mapping from label to gain, in which unlisted labels
     keep their value. Unjudged documents and negative labels have gain 0.
 
+    >>> import irmetrics as ir
     >>> round(ir.dcg({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"]), 4)
     1.5178
     """
@@ -291,6 +304,7 @@ def ndcg(
 
     0 if no gain is positive, or 1 with `empty=1`.
 
+    >>> import irmetrics as ir
     >>> round(ir.ndcg({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"]), 4)
     0.5925
     """
@@ -304,6 +318,7 @@ def r_precision(
 
     0 if R = 0.
 
+    >>> import irmetrics as ir
     >>> ir.r_precision({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"])
     0.5
     """
@@ -322,6 +337,7 @@ def success(
 
     0 if nothing is relevant.
 
+    >>> import irmetrics as ir
     >>> ir.success({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"])
     1.0
     """
@@ -341,6 +357,7 @@ def contingency(
 
     It counts what was retrieved, so with a cutoff tp + fp can be less than k.
 
+    >>> import irmetrics as ir
     >>> ir.contingency({"a", "b"}, ["a", "x", "y"], collection_size=10)
     Contingency(tp=1, fp=2, fn=1, tn=6)
     """

@@ -49,6 +49,7 @@ def compare(
     Systems that agree on every query have p = 1. A query where either value is NaN leaves that
     pair's test.
 
+    >>> import irmetrics as ir
     >>> c = ir.compare([{1}] * 6, {"good": [[1, 2]] * 6, "poor": [[2, 1]] * 6}, ["RR"])
     >>> c.results["poor"]["RR"], c.p_value("RR", "good", "poor")  # 2 of the 64 sign flips
     (0.5, 0.03125)

@@ -41,6 +41,7 @@ def from_labels(
     `exclude` is a boolean or sparse mask of cells to drop from both sides; it never drops a column
     that 1-D `labels` names. Ties default to "expected", since position often gives the label away.
 
+    >>> import irmetrics as ir
     >>> qrels, run = ir.from_labels([[0, 1, 0, 0]], [[0.5, 0.5, 0.5, 0.5]])
     >>> ir.evaluate(qrels, run, ["P@1"])["P@1"]
     0.25
@@ -176,6 +177,7 @@ def from_ranked(labels: Any, *, n_relevant: Any) -> tuple[Qrels, Run]:
     each, or "listed" if the lists hold them all. It has no default, since recall would silently be
     1. Relevant documents beyond a list have label 1.
 
+    >>> import irmetrics as ir
     >>> qrels, run = ir.from_ranked([[0, 1, 1], [1, 0]], n_relevant=[4, 1])
     >>> ir.batch.recall(qrels, run).tolist()
     [0.5, 1.0]

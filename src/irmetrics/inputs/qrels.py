@@ -20,6 +20,7 @@ class Qrels(Prepared):
     "doc", "label") by header or by position from 0. `encoding` is that of a file. Equal repeated
     judgments merge; conflicting ones are an error.
 
+    >>> import irmetrics as ir
     >>> ir.Qrels({"q1": {"a": 2, "b": 0}, "q2": ["c"]})
     <Qrels: 2 queries, 3 documents>
     """

@@ -30,6 +30,7 @@ class Run(Prepared):
     a role ("query", "doc", "score", "rank") by header or by position from 0. `encoding` is that of
     a file.
 
+    >>> import irmetrics as ir
     >>> run = ir.Run({"q": {"a": 0.1, "b": 0.7}}, order="distance")
     >>> ir.evaluate({"q": {"a"}}, run, ["RR"])["RR"]
     1.0
@@ -55,6 +56,7 @@ class Run(Prepared):
 
         A chunk that the mapping lacks is an error. A function is called once for each chunk.
 
+        >>> import irmetrics as ir
         >>> run = ir.Run([["a#1", "a#2", "b#1"]]).map_docs(lambda chunk: chunk.split("#")[0])
         >>> ir.evaluate([{"b"}], run, ["RR"])["RR"]
         0.5
@@ -83,6 +85,7 @@ class Run(Prepared):
 
         `ids` is `{query: ids}`, or any other form of judgments, whose labels are ignored.
 
+        >>> import irmetrics as ir
         >>> run = ir.Run({"u": ["seen", "new"]}).without({"u": {"seen"}})
         >>> ir.evaluate({"u": {"new"}}, run, ["RR"])["RR"]
         1.0
@@ -105,6 +108,7 @@ class Run(Prepared):
     def without_self(self) -> Run:
         """Drop the document whose id is the query's, as BEIR does, and close up the ranks.
 
+        >>> import irmetrics as ir
         >>> ir.evaluate({"q": {"a"}}, ir.Run({"q": ["q", "a"]}).without_self(), ["RR"])["RR"]
         1.0
         """

@@ -28,6 +28,7 @@ class Contingency(Generic[Count]):
     `tn` is needed only for fall-out and generality. 0/0 is 0. The table only counts, so its
     precision is always tp / (tp + fp), where `P@k` divides by k even if fewer were retrieved.
 
+    >>> import irmetrics as ir
     >>> table = ir.Contingency(tp=8, fp=12, fn=2, tn=978)
     >>> table.precision, table.recall, table.f_alpha(2)
     (0.4, 0.8, 0.6)
@@ -116,6 +117,7 @@ class Contingency(Generic[Count]):
     def sum(self) -> Contingency[float]:
         """The table of all queries together. Its measures are the micro averages.
 
+        >>> import irmetrics as ir
         >>> ir.Contingency(tp=[1, 3], fp=[1, 5], fn=[0, 4]).sum().precision
         0.4
         """
