@@ -17,8 +17,9 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from irmetrics import batch
 from irmetrics.errors import EvaluationWarning, InputError
 from irmetrics.evaluation import evaluate
-from irmetrics.inputs.labels import from_labels, from_ranked
+from irmetrics.inputs.labels import from_labels
 from irmetrics.inputs.qrels import Qrels
+from irmetrics.inputs.ranked import from_ranked
 from irmetrics.inputs.run import Run
 from irmetrics.measures.contingency import Contingency
 from irmetrics.result import Result

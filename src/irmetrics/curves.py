@@ -15,7 +15,12 @@ from irmetrics import checks
 from irmetrics.catalog.names import parse_measure
 from irmetrics.catalog.requests import Request, make_request
 from irmetrics.errors import InputError, shown
-from irmetrics.evaluation import (
+from irmetrics.inputs.rows import Reading
+from irmetrics.inputs.run import Run, run_rows
+from irmetrics.measures.ranks import ELEVEN_LEVELS
+from irmetrics.result import Result
+from irmetrics.segments import Floats, lengths_of
+from irmetrics.systems import (
     Options,
     doubts,
     evaluate_systems,
@@ -24,11 +29,6 @@ from irmetrics.evaluation import (
     options_from,
     warn,
 )
-from irmetrics.inputs.rows import Reading
-from irmetrics.inputs.run import Run, run_rows
-from irmetrics.measures.ranks import ELEVEN_LEVELS
-from irmetrics.result import Result
-from irmetrics.segments import Floats, lengths_of
 
 __all__ = ["Curve", "at_cutoffs", "precision_recall", "recall_fallout"]
 

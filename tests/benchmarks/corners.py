@@ -142,6 +142,7 @@ CORNERS = {
     "dicts": lambda d: scoring(d.dicts),
     "dicts in no order": lambda d: each_ranking(d, lambda docs: dict(shuffled(docs.items()))),
     "dicts, numpy keys": lambda d: scoring(as_dicts(d.arrays, np.int64)),
+    "dicts, accented ids": lambda d: scoring(as_dicts(d.arrays, "café-{}".format)),
     "pairs": lambda d: each_ranking(d, lambda docs: list(docs.items())),
     "records in lists": lambda d: each_ranking(
         d, lambda docs: [{"corpus_id": doc, "score": score} for doc, score in docs.items()]

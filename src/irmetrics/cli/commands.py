@@ -16,10 +16,10 @@ from irmetrics.cli import output
 from irmetrics.cli.arguments import parser
 from irmetrics.cli.terminal import file_or_stdin, wants_progress
 from irmetrics.errors import InputError, shown
-from irmetrics.evaluation import Options, doubts, evaluate_systems, naming, warn
 from irmetrics.inputs.qrels import Qrels
 from irmetrics.inputs.run import Run
 from irmetrics.result import Result
+from irmetrics.systems import Options, doubts, evaluate_systems, naming, warn
 from irmetrics.tables import Column, Table
 
 

@@ -18,7 +18,6 @@ from irmetrics.catalog.rows import CATALOG
 from irmetrics.catalog.spellings import SPELLINGS
 from irmetrics.cli.terminal import file_or_stdin, wants_progress
 from irmetrics.errors import InputError, counted, listed, shown, suggestion
-from irmetrics.evaluation import warn
 from irmetrics.inputs.qrels import qrels_rows
 from irmetrics.inputs.rows import Reading
 from irmetrics.inputs.run import run_rows
@@ -26,6 +25,7 @@ from irmetrics.rankings import Rankings
 from irmetrics.result import summarise
 from irmetrics.scoring import compute, pair, rank
 from irmetrics.segments import Floats
+from irmetrics.systems import warn
 
 HELP = """\
 usage: irmetrics trec_eval [flags] QRELS RUN

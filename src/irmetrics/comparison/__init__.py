@@ -14,10 +14,10 @@ from irmetrics.comparison.corrections import CORRECTIONS, adjust
 from irmetrics.comparison.paired import TESTS, Contrast, Settings, p_values
 from irmetrics.comparison.report import Comparison, Pair
 from irmetrics.errors import InputError, check_choice, shown
-from irmetrics.evaluation import doubts, evaluate_systems, named_systems, options_from, warn
 from irmetrics.extras import require
 from irmetrics.result import Result
 from irmetrics.shards import Scores
+from irmetrics.systems import doubts, evaluate_systems, named_systems, options_from, warn
 
 __all__ = ["Comparison", "Pair", "compare"]
 

@@ -1,31 +1,27 @@
-"""The outcome of a comparison, and its table."""
+"""The outcome of a comparison."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from math import isclose
-from string import ascii_lowercase
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from irmetrics.comparison.corrections import CORRECTIONS
 from irmetrics.comparison.paired import (
-    ROUNDING,
-    TESTS,
     Contrast,
     Settings,
     differences,
     effect_size,
     tidy_differences,
 )
-from irmetrics.comparison.resampling import bootstrap_interval, is_exact
-from irmetrics.errors import InputError, check_choice, counted, shown
+from irmetrics.comparison.resampling import bootstrap_interval
+from irmetrics.comparison.table import direction, systems_table
+from irmetrics.errors import InputError, check_choice, shown
 from irmetrics.inputs.ids import Id
 from irmetrics.result import Result
 from irmetrics.segments import Floats
-from irmetrics.tables import Column, Table
+from irmetrics.tables import Table
 
 
 class Pair(NamedTuple):
@@ -117,7 +113,7 @@ class Comparison:
         """All about a tested pair, with up to `most` of the queries that gained and lost most."""
         adjusted = self.p_value(measure, system, other)
         gaps = self.differences(measure, system, other)
-        ahead = gaps * (self._sign(measure) or 1)
+        ahead = gaps * (direction(self._first, measure) or 1)
 
         def extremes(lead: Floats) -> tuple[tuple[Id, float], ...]:
             top = [at for at in (-lead).argsort(kind="stable")[:most].tolist() if lead[at] > 0]
@@ -175,66 +171,7 @@ class Comparison:
         check_choice("system", str(system), self._results)
         return self._results[str(system)].per_query[measure]
 
-    def _sign(self, measure: str) -> int:
-        return {"higher": 1, "lower": -1, None: 0}[self._first.measure(measure).better]
-
     def table(self, best_is: str = "Bold") -> Table:
         """For the library's own use: the table behind every printed form."""
-        names = list(self._results)
-        few = len(names) <= len(ascii_lowercase)
-        labels = (
-            list(ascii_lowercase[: len(names)]) if few else [str(n + 1) for n in range(len(names))]
-        )
-        beaten = {(measure, name): set[str]() for measure in self.measures for name in names}
-        left_out = dict.fromkeys(self.measures, 0)
-        for contrast, (_, adjusted) in self._tested.items():
-            measure, system, other = contrast
-            gaps = self.differences(*contrast)
-            left_out[measure] = max(left_out[measure], int(np.isnan(gaps).sum()))
-            lead = np.nanmean(gaps) * self._sign(measure)
-            if adjusted <= self._settings.alpha and lead:
-                winner, loser = (system, other) if lead > 0 else (other, system)
-                beaten[measure, winner].add(loser)
-        columns = [Column("", labels), Column("system", names)]
-        for measure in self.measures:
-            means = [result[measure] for result in self._results.values()]
-            sign = self._sign(measure)
-            best = max(means) if sign > 0 else min(means)
-            bold = [
-                at
-                for at, mean in enumerate(means)
-                if sign and isclose(mean, best, rel_tol=ROUNDING)
-            ]
-            marks = [
-                ("" if few else ",").join(
-                    label
-                    for label, other in zip(labels, names, strict=True)
-                    if other in beaten[measure, name]
-                )
-                for name in names
-            ]
-            columns.append(Column(measure, means, 4, bold, marks))
-        return Table(columns, self._notes(best_is, left_out))
-
-    def _notes(self, best_is: str, left_out: dict[str, int]) -> list[str]:
-        settings, queries = self._settings, len(self._first.query_ids)
-        test = TESTS[settings.test]
-        if settings.test == "randomization":
-            exact = is_exact(queries, settings.resamples)
-            test += " (exact)" if exact else f" ({settings.resamples:,} resamples)"
-        against = (
-            "" if settings.baseline is None else f" Only pairs with {settings.baseline} are tested."
-        )
-        notes = [
-            f"{best_is} marks the best value. "
-            "Marks after a value name the rows that it significantly beats.",
-            f"Two-sided {test}, {CORRECTIONS[settings.correction]}, alpha = {settings.alpha:g}, "
-            f"{counted(queries)}.{against}",
-        ]
-        if lower := [measure for measure in self.measures if self._sign(measure) < 0]:
-            notes.append(f"Lower is better for {', '.join(lower)}.")
-        return notes + [
-            f"{measure} is undefined for some queries: a test leaves out up to {counted(count)}."
-            for measure, count in left_out.items()
-            if count
-        ]
+        adjusted = {contrast: both[1] for contrast, both in self._tested.items()}
+        return systems_table(self._results, adjusted, self._settings, best_is)

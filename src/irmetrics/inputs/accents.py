@@ -6,7 +6,8 @@ hit lost that way cannot be seen in the files, so evaluation looks for it.
 
 from __future__ import annotations
 
-from unicodedata import normalize
+from typing import Literal
+from unicodedata import is_normalized, normalize
 
 import numpy as np
 
@@ -16,15 +17,18 @@ from irmetrics.inputs.rows import Rows
 from irmetrics.inputs.stores import ArrayIds
 from irmetrics.segments import Bools, Ints, owners
 
+_FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
+
 
 def respelled_queries(qrels: Rows, run: Rows, pairing: Ints | None) -> Bools:
     """The judged queries that retrieve an unjudged id which is a judged one in another form."""
-    if qrels.ids.is_ascii():
+    docs = [] if qrels.ids.is_ascii() else qrels.ids.python()
+    if all(is_normalized(form, "\0".join(docs)) for form in _FORMS):
         return np.zeros(len(qrels), bool)
-    judged = list(zip(owners(qrels.offsets).tolist(), qrels.ids.python(), strict=True))
-    accented = [(query, doc) for query, doc in judged if not doc.isascii()]
-    forms = {(query, normalize(form, doc)) for query, doc in accented for form in ("NFC", "NFD")}
-    others = sorted(forms.difference(judged))
+    judged = zip(owners(qrels.offsets).tolist(), docs, strict=True)
+    accented = {(query, doc) for query, doc in judged if not doc.isascii()}
+    forms = {(query, normalize(form, doc)) for query, doc in accented for form in _FORMS}
+    others = sorted(forms - accented)
     offsets = np.array([query for query, _ in others]).searchsorted(np.arange(len(qrels) + 1))
     ids = ArrayIds(pack([doc for _, doc in others]))
     sought = Rows(qrels.name, qrels.queries, offsets, ids, np.ones(len(others)))

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, KeysView, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from itertools import chain, compress, repeat
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -13,22 +12,17 @@ import numpy as np
 from irmetrics.errors import InputError, shown
 from irmetrics.inputs.arrays import is_sparse, read_flat
 from irmetrics.inputs.ids import Id, all_of_type, canonical_ids, id_array
-from irmetrics.inputs.roles import assign_roles, named_roles
+from irmetrics.inputs.pairs import SETS, holds_values, read_with_values
+from irmetrics.inputs.roles import assign_roles
 from irmetrics.inputs.rows import Reading, Rows, in_query
 from irmetrics.inputs.stores import ArrayIds, BorrowedIds, Store
 from irmetrics.inputs.tabular import (
-    Table,
-    field_names,
     frame_table,
-    query_stretches,
-    read_entries,
-    record_table,
 )
 from irmetrics.inputs.values import DictValues, as_array, pack_floats, pack_numbers
-from irmetrics.segments import Array, Ints, lengths_of, offsets_of, ranges
+from irmetrics.segments import Array, Ints, lengths_of, offsets_of
 
 _BUILT_IN = frozenset({list, tuple, set, frozenset, dict})
-_SETS = frozenset({set, frozenset})
 _UNREAD = ArrayIds(np.empty(0, np.int64))
 
 
@@ -67,10 +61,10 @@ def read_containers(
     ids: Store | None = BorrowedIds.of(sources, offsets)
     if ids is None and (integers := _integers(sources, offsets)) is not None:
         ids = ArrayIds(integers)
-    rows = Rows(name, queries, offsets, ids or _UNREAD, None, None, not kinds.isdisjoint(_SETS))
-    with_values = dict in kinds or (not ids and any(map(_holds_values, sources, repeat(reading))))
+    rows = Rows(name, queries, offsets, ids or _UNREAD, unordered=not kinds.isdisjoint(SETS))
+    with_values = dict in kinds or (not ids and any(map(holds_values, sources, repeat(reading))))
     if with_values and kinds != {dict}:
-        _read_with_values(rows, sources, reading)
+        read_with_values(rows, sources, reading)
         return rows
     if not isinstance(ids, BorrowedIds):
         flat = ids.array() if ids else list(chain.from_iterable(sources))
@@ -129,8 +123,8 @@ def _collection(source: Any, reading: Reading) -> Any:
         return list(source)
     raise InputError(
         f"{shown(source)} is a bare {'string' if isinstance(source, str) else 'value'} where a "
-        f"collection of ids belongs. For one id, write [{shown(source)}]; for one query, use "
-        "ir.recall and its like."
+        f"collection of ids belongs. Put it in a list, even if it is the only one. "
+        "(ir.recall and its like take one query; ir.batch and ir.evaluate take many.)"
     )
 
 
@@ -144,65 +138,3 @@ def _integers(sources: Sequence[Any], offsets: Ints) -> Array | None:
     might_be_bool = (integers.view(np.uint64) <= 1).nonzero()[0]
     rows = compress(sources, lengths_of(might_be_bool.searchsorted(offsets)).tolist())
     return integers if {bool, np.bool_}.isdisjoint(map(type, chain.from_iterable(rows))) else None
-
-
-def is_record(item: Any, reading: Reading) -> bool:
-    """Whether this has a field that names a document."""
-    return "doc" in named_roles(field_names(item) or (), reading)
-
-
-def _holds_values(row: Collection[Any], reading: Reading) -> bool:
-    first = next(iter(row), 0)
-    if isinstance(first, str | int | float | np.generic):
-        return False
-    return isinstance(first, tuple | list | Mapping) or is_record(first, reading)
-
-
-def _read_with_values(rows: Rows, sources: Sequence[Any], reading: Reading) -> None:
-    """Pairs or records, perhaps among queries that are dicts or plain lists."""
-    has_dicts = any(type(row) is dict and row for row in sources)
-    plain = [type(row) is not dict and not _holds_values(row, reading) for row in sources]
-    in_plain = np.array(plain).repeat(lengths_of(rows.offsets))
-    filler = 1 if reading.side == "judgments" else 0
-    flat: list[Any] = []
-    for row, is_plain in zip(sources, plain, strict=True):
-        flat += zip(row, repeat(filler)) if is_plain else row.items() if type(row) is dict else row
-    if isinstance(flat[0], Mapping) or is_record(flat[0], reading):
-        table = record_table(flat, rows.where)
-        roles = assign_roles(table.names, reading, rows.where(0), one_query=True)
-        if "query" in roles:
-            _check_one_query_each(rows, table.column(roles["query"]))
-    else:
-        _check_pairs(rows, flat, reading)
-        table = Table(range(2), lambda at: list(map(itemgetter(at), flat)))
-        roles = {"doc": 0, reading.value_name: 1}
-    array, rows.padding, rows.values, rows.ranks = read_entries(table, roles, reading, rows.where)
-    rows.ids = ArrayIds(array)
-    if reading.side == "run" and rows.values is not None:
-        rows.unscored = in_plain if in_plain.any() else None
-        if rows.ranks is None and not has_dicts and not rows.unordered:
-            rows.ranks = ranges(1, lengths_of(rows.offsets)).astype(np.float64)
-        rows.unordered = any(
-            type(row) in _SETS and row and is_plain
-            for row, is_plain in zip(sources, plain, strict=True)
-        )
-
-
-def _check_pairs(rows: Rows, flat: list[Any], reading: Reading) -> None:
-    if set(map(type, flat)) <= {tuple, list} and set(map(len, flat)) == {2}:
-        return
-    for position, item in enumerate(flat):
-        if not isinstance(item, tuple | list) or len(item) != 2:
-            raise InputError(
-                f"{rows.where(position)}: {shown(item)} is not an (id, {reading.value_name}) pair. "
-                "Give ids, pairs or records, and not a mix. For many queries, use ir.batch."
-            )
-
-
-def _check_one_query_each(rows: Rows, column: Any) -> None:
-    changes = np.setdiff1d(offsets_of(query_stretches(column, rows.where)[1]), rows.offsets)
-    if len(changes):
-        raise InputError(
-            f"{rows.where(changes[0])}: the records name several queries. "
-            "Use ir.batch or ir.evaluate."
-        )

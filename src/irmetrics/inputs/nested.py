@@ -10,8 +10,9 @@ import numpy as np
 
 from irmetrics.errors import InputError, listed, shown
 from irmetrics.inputs.arrays import read_flat
-from irmetrics.inputs.containers import is_record, query_keys, read_containers
+from irmetrics.inputs.containers import query_keys, read_containers
 from irmetrics.inputs.ids import LOOK_ALIKE_ADVICE, id_array
+from irmetrics.inputs.pairs import is_record
 from irmetrics.inputs.roles import chosen_columns, named_roles
 from irmetrics.inputs.rows import Reading, Rows
 from irmetrics.inputs.stores import ArrayIds

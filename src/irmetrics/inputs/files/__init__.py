@@ -6,8 +6,8 @@ from itertools import chain
 from typing import Any
 
 from irmetrics.inputs.files.delimited import delimited_batches
+from irmetrics.inputs.files.detection import find_layout
 from irmetrics.inputs.files.json_files import json_kind, read_json, read_json_lines
-from irmetrics.inputs.files.layout import find_layout
 from irmetrics.inputs.files.splitting import blank_separated_batches
 from irmetrics.inputs.files.table import read_batches
 from irmetrics.inputs.files.text import line_blocks, open_chunks

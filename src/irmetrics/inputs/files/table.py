@@ -12,7 +12,7 @@ import numpy as np
 from irmetrics.errors import InputError
 from irmetrics.inputs.fields import Fields, concatenate, unpack
 from irmetrics.inputs.files.decimals import NotANumberError, parse
-from irmetrics.inputs.files.layout import Layout
+from irmetrics.inputs.files.layout import Layout, role_in_words
 from irmetrics.inputs.files.splitting import Batch
 from irmetrics.inputs.files.text import empty_error, line_error
 from irmetrics.inputs.rows import Reading, Rows
@@ -81,7 +81,7 @@ class _Numbers:
             return parse(fields)
         except NotANumberError as error:
             text = batch.columns[self.role].take(np.array([error.position])).strings()[0]
-            what = "rank or score" if self.role == "x" else self.role
+            what = role_in_words(self.role)
             problem = f"the {what} is not a number. Write it like 12 or 0.5, or check the columns."
             raise line_error(self.layout.name, batch.lines[error.position], text, problem) from None
 
