@@ -194,7 +194,8 @@ def among_largest(values: Floats, offsets: Ints, most: int) -> Ints:
         if width > most:
             # The maxima of some groups of entries set nearly as high a floor, at less cost.
             groups = min(max(4 * most, 48), width)
-            maxima = rows.matrix[:, : width - width % groups].reshape(count, -1, groups).max(axis=1)
+            layers = rows.matrix[:, : width - width % groups].reshape(count, -1, groups)
+            maxima = layers.swapaxes(0, 1).copy().max(axis=0)  # numpy is slow on short rows
             maxima.partition(-most, axis=1)
             floor = maxima[:, -most, None]
         at = true_positions(rows.flat(rows.matrix >= floor))
