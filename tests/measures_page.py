@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from irmetrics.catalog import manual
-from irmetrics.catalog.rows import FAMILIES
+from irmetrics.measures.catalog import FAMILIES
+from irmetrics.names import manual
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "measures.md"
 MARK = "<!-- The rest is made from the catalog by: python tests/measures_page.py -->\n"

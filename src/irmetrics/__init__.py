@@ -15,14 +15,14 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from irmetrics import batch
+from irmetrics.data.labels import from_labels
+from irmetrics.data.qrels import Qrels
+from irmetrics.data.ranked import from_ranked
+from irmetrics.data.run import Run
 from irmetrics.errors import EvaluationWarning, InputError
-from irmetrics.evaluation import evaluate
-from irmetrics.inputs.labels import from_labels
-from irmetrics.inputs.qrels import Qrels
-from irmetrics.inputs.ranked import from_ranked
-from irmetrics.inputs.run import Run
+from irmetrics.evaluation.evaluate import evaluate
 from irmetrics.measures.contingency import Contingency
-from irmetrics.result import Result
+from irmetrics.results.result import Result
 from irmetrics.single import (
     average_precision,
     contingency,

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from typing import Any, TypeAlias, Unpack
 
-from irmetrics.calls import NO_RUN, RankingOptions, count, score_many
+from irmetrics.evaluation.calls import NO_RUN, RankingOptions, count, score_many
 from irmetrics.measures.contingency import Contingency
 from irmetrics.measures.gains import Gain
 from irmetrics.segments import Array

@@ -12,15 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from irmetrics import checks
-from irmetrics.catalog.names import parse_measure
-from irmetrics.catalog.requests import Request, make_request
+from irmetrics.data.run import Run, run_rows
 from irmetrics.errors import InputError, shown
-from irmetrics.inputs.rows import Reading
-from irmetrics.inputs.run import Run, run_rows
-from irmetrics.measures.ranks import ELEVEN_LEVELS
-from irmetrics.result import Result
-from irmetrics.segments import Floats, lengths_of
-from irmetrics.systems import (
+from irmetrics.evaluation.systems import (
     Options,
     doubts,
     evaluate_systems,
@@ -29,6 +23,12 @@ from irmetrics.systems import (
     options_from,
     warn,
 )
+from irmetrics.measures.ranks import ELEVEN_LEVELS
+from irmetrics.measures.requests import Request, make_request
+from irmetrics.names.parser import parse_measure
+from irmetrics.readers.raw import Reading
+from irmetrics.results.result import Result
+from irmetrics.segments import Floats, lengths_of
 
 __all__ = ["Curve", "at_cutoffs", "precision_recall", "recall_fallout"]
 

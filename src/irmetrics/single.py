@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any, TypeAlias, Unpack, cast
 
-from irmetrics.calls import NO_RUN, RankingOptions, count, score_one
+from irmetrics.evaluation.calls import NO_RUN, RankingOptions, count, score_one
 from irmetrics.measures.contingency import Contingency
 from irmetrics.measures.gains import Gain
 

@@ -6,12 +6,12 @@ import argparse
 from typing import Any, NoReturn
 
 import irmetrics
-from irmetrics.catalog.names import DEFAULT_MEASURES
-from irmetrics.catalog.trec import literal
+from irmetrics.data.ordering import ORDERS
+from irmetrics.data.placing import TIES
+from irmetrics.data.run import DUPLICATES
 from irmetrics.errors import InputError
-from irmetrics.inputs.ordering import ORDERS
-from irmetrics.inputs.placing import TIES
-from irmetrics.inputs.run import DUPLICATES
+from irmetrics.names.parser import DEFAULT_MEASURES
+from irmetrics.names.trec import literal
 
 _FORMATS = ("text", "json", "csv", "markdown", "latex", "html")
 

@@ -8,18 +8,18 @@ from argparse import Namespace
 from typing import Any
 
 import irmetrics
-from irmetrics.catalog import manual
-from irmetrics.catalog.names import DEFAULT_MEASURES, parse_measure, parse_measures
-from irmetrics.catalog.rows import CATALOG, FAMILIES
-from irmetrics.catalog.spellings import find_spelling
 from irmetrics.cli import output
 from irmetrics.cli.arguments import parser
 from irmetrics.cli.terminal import file_or_stdin, wants_progress
+from irmetrics.data.qrels import Qrels
+from irmetrics.data.run import Run
 from irmetrics.errors import InputError, shown
-from irmetrics.inputs.qrels import Qrels
-from irmetrics.inputs.run import Run
-from irmetrics.result import Result
-from irmetrics.systems import Options, doubts, evaluate_systems, naming, warn
+from irmetrics.evaluation.systems import Options, doubts, evaluate_systems, naming, warn
+from irmetrics.measures.catalog import CATALOG, FAMILIES
+from irmetrics.names import manual
+from irmetrics.names.parser import DEFAULT_MEASURES, parse_measure, parse_measures
+from irmetrics.names.spellings import find_spelling
+from irmetrics.results.result import Result
 from irmetrics.tables import Column, Table
 
 

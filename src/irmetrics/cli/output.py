@@ -6,7 +6,7 @@ import json
 from math import isfinite
 from typing import TYPE_CHECKING, Any
 
-from irmetrics.result import Result
+from irmetrics.results.result import Result
 from irmetrics.tables import Column, Table
 
 if TYPE_CHECKING:

@@ -11,21 +11,21 @@ import numpy as np
 
 import irmetrics
 from irmetrics import checks
-from irmetrics.catalog import trec
-from irmetrics.catalog.names import spelled_request
-from irmetrics.catalog.requests import Request, make_request
-from irmetrics.catalog.rows import CATALOG
-from irmetrics.catalog.spellings import SPELLINGS
 from irmetrics.cli.terminal import file_or_stdin, wants_progress
+from irmetrics.data.qrels import qrels_rows
+from irmetrics.data.run import run_rows
 from irmetrics.errors import InputError, counted, listed, shown, suggestion
-from irmetrics.inputs.qrels import qrels_rows
-from irmetrics.inputs.rows import Reading
-from irmetrics.inputs.run import run_rows
-from irmetrics.rankings import Rankings
-from irmetrics.result import summarise
-from irmetrics.scoring import compute, pair, rank
+from irmetrics.evaluation.pipeline import compute, pair, rank
+from irmetrics.evaluation.systems import warn
+from irmetrics.measures.catalog import CATALOG
+from irmetrics.measures.requests import Request, make_request
+from irmetrics.names import trec
+from irmetrics.names.parser import spelled_request
+from irmetrics.names.spellings import SPELLINGS
+from irmetrics.ranking.rankings import Rankings
+from irmetrics.readers.raw import Reading
+from irmetrics.results.result import summarise
 from irmetrics.segments import Floats
-from irmetrics.systems import warn
 
 HELP = """\
 usage: irmetrics trec_eval [flags] QRELS RUN

@@ -8,16 +8,16 @@ from math import ceil
 from typing import Any
 
 from irmetrics import checks
-from irmetrics.catalog.names import DEFAULT_MEASURES, parse_measures
-from irmetrics.catalog.requests import Request, make_request
 from irmetrics.comparison.corrections import CORRECTIONS, adjust
 from irmetrics.comparison.paired import TESTS, Contrast, Settings, p_values
 from irmetrics.comparison.report import Comparison, Pair
 from irmetrics.errors import InputError, check_choice, shown
+from irmetrics.evaluation.systems import doubts, evaluate_systems, named_systems, options_from, warn
 from irmetrics.extras import require
-from irmetrics.result import Result
-from irmetrics.shards import Scores
-from irmetrics.systems import doubts, evaluate_systems, named_systems, options_from, warn
+from irmetrics.measures.requests import Request, make_request
+from irmetrics.names.parser import DEFAULT_MEASURES, parse_measures
+from irmetrics.results.result import Result
+from irmetrics.results.shards import Scores
 
 __all__ = ["Comparison", "Pair", "compare"]
 

@@ -18,8 +18,8 @@ from irmetrics.comparison.paired import (
 from irmetrics.comparison.resampling import bootstrap_interval
 from irmetrics.comparison.table import direction, systems_table
 from irmetrics.errors import InputError, check_choice, shown
-from irmetrics.inputs.ids import Id
-from irmetrics.result import Result
+from irmetrics.ids.rule import Id
+from irmetrics.results.result import Result
 from irmetrics.segments import Floats
 from irmetrics.tables import Table
 

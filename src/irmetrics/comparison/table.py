@@ -13,7 +13,7 @@ from irmetrics.comparison.corrections import CORRECTIONS
 from irmetrics.comparison.paired import ROUNDING, TESTS, Contrast, Settings, differences
 from irmetrics.comparison.resampling import is_exact
 from irmetrics.errors import counted
-from irmetrics.result import Result
+from irmetrics.results.result import Result
 from irmetrics.tables import Column, Table
 
 

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from irmetrics.rankings import Places, QueryError, Rankings, is_relevant
+from irmetrics.ranking.rankings import Places, QueryError, Rankings, is_relevant
 from irmetrics.segments import (
     Floats,
     Ints,

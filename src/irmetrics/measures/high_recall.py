@@ -7,7 +7,7 @@ from math import inf
 import numpy as np
 
 from irmetrics.measures.ranks import hits_to_reach, rank_of_hit
-from irmetrics.rankings import Rankings
+from irmetrics.ranking.rankings import Rankings
 from irmetrics.segments import Floats, offsets_of, owners, ranges, ratio
 
 

@@ -9,7 +9,7 @@ from math import inf
 
 import numpy as np
 
-from irmetrics.rankings import Rankings, is_relevant
+from irmetrics.ranking.rankings import Rankings, is_relevant
 from irmetrics.segments import Bools, Floats, Ints, offsets_of, ratio
 
 _EPSILON = 1e-5  # infAP's smoothing

@@ -6,7 +6,7 @@ from math import inf, nan
 
 import numpy as np
 
-from irmetrics.rankings import Rankings, is_relevant
+from irmetrics.ranking.rankings import Rankings, is_relevant
 from irmetrics.segments import Floats, ratio
 
 ELEVEN_LEVELS = tuple(tenth / 10 for tenth in range(11))

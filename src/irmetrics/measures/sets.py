@@ -7,7 +7,7 @@ from math import inf
 import numpy as np
 
 from irmetrics.measures.contingency import Contingency
-from irmetrics.rankings import Rankings
+from irmetrics.ranking.rankings import Rankings
 from irmetrics.segments import Array, Floats, ratio
 
 

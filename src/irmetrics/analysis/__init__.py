@@ -1,0 +1,1 @@
+"""Questions beside a score: why, which threshold, how sure, and how alike."""

@@ -1,1 +1,0 @@
-"""Every measure as data, and the names that ask for one."""

@@ -1,0 +1,1 @@
+"""Checked judgments and runs, and their rules: order, repeats and padding."""

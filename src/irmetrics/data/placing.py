@@ -1,0 +1,163 @@
+"""From scores to ranks, under each rule for ties."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import chain
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from irmetrics.ids.rule import text_order
+from irmetrics.ids.stores import Store
+from irmetrics.segments import (
+    Array,
+    Floats,
+    Ints,
+    among_largest,
+    argsort_within,
+    inverse,
+    lengths_of,
+    neighbours,
+    offsets_of,
+    owners,
+    ranges,
+    spans,
+)
+
+TIES = ("id", "input", "expected", "best", "worst")
+
+
+class Placed(NamedTuple):
+    """Where some of a run's entries stand, in order of query and rank."""
+
+    entry: Ints  # which of those asked about
+    slot: Ints  # the query's offset, plus the rank from 0
+    tie: Ints  # how many documents share its score
+
+
+def place(
+    scores: Floats,
+    offsets: Ints,
+    ids: Store,
+    positions: Ints,
+    labels: Floats,
+    rule: str,
+    depth: float,
+) -> Placed:
+    """Rank the entries at these ascending positions. Those below `depth` are left out.
+
+    Under "expected" an entry gets the first rank of its tie. Only ties that hold one of the
+    entries are put in order, and only then are ids read.
+    """
+    parts = [Placed(*np.empty((3, 0), np.int64))]
+    for span in spans(offsets, 4 if depth < inf else 1):  # a cutoff leaves little of each
+        start = span.entries.start
+        first, stop = positions.searchsorted([start, span.entries.stop])
+        if first == stop:
+            continue
+        top = _sort(scores[span.entries], span.offsets, positions[first:stop] - start, depth)
+        begin, size = _ties_at(top.at, top.scores, top.offsets)
+        query = top.offsets.searchsorted(begin, "right") - 1
+        deep_enough = (begin - top.offsets[query] < depth).nonzero()[0]
+        entry = top.entry[deep_enough] + first
+        at, begin, size, query = (column[deep_enough] for column in (top.at, begin, size, query))
+        tied = (size > 1).nonzero()[0]
+        if len(tied) and rule != "expected":
+            members = _Members(begin[tied], size[tied], at[tied], top.order)
+            begin[tied] += members.places(ids, start, labels[entry[tied]], rule)
+        slot = begin + (span.offsets - top.offsets + start)[query]
+        order = slot.argsort(kind="stable")
+        parts.append(Placed(entry[order], slot[order], size[order]))
+    return Placed._make(map(np.concatenate, zip(*parts, strict=True)))
+
+
+class _Sorted(NamedTuple):
+    """The top of some rankings, best first, with ties in any order."""
+
+    scores: Floats
+    offsets: Ints
+    order: Ints | None  # where each came from; None if nothing moved
+    entry: Ints  # the entries asked about that are here,
+    at: Ints  # and where, ascending
+
+
+def _sort(scores: Floats, offsets: Ints, positions: Ints, depth: float) -> _Sorted:
+    head = min(int(offsets[1]), 20)  # most unsorted input shows it at once
+    is_sorted = (scores[1:head] <= scores[: max(head - 1, 0)]).all()
+    if is_sorted and not neighbours(np.greater, scores, offsets).any():
+        return _Sorted(scores, offsets, None, np.arange(len(positions)), positions)
+    if 4 * depth * (len(offsets) - 1) < len(scores):
+        top = among_largest(scores, offsets, int(depth))
+        offsets = top.searchsorted(offsets)
+        order = top[argsort_within(-scores[top], offsets)]
+    else:
+        order = argsort_within(-scores, offsets)
+    asked = np.zeros(len(scores), bool)
+    asked[positions] = True
+    at = asked[order].nonzero()[0]
+    entry_of = np.empty(len(scores), np.int32)  # read only where it is written
+    entry_of[positions] = np.arange(len(positions))
+    return _Sorted(scores[order], offsets, order, entry_of[order[at]].astype(np.int64), at)
+
+
+def _ties_at(at: Ints, scores: Floats, offsets: Ints) -> tuple[Ints, Ints]:
+    """The start and size of the tie at each of these places."""
+    continues = neighbours(np.equal, scores, offsets)
+    begin, size = at.copy(), np.ones(len(at), np.int64)
+    tied = (continues[at] | continues[at + 1]).nonzero()[0]
+    if len(tied):
+        edges = (continues[1:] != continues[:-1]).nonzero()[0]
+        firsts, lasts = edges[::2], edges[1::2]
+        tie = lasts.searchsorted(at[tied])
+        begin[tied], size[tied] = firsts[tie], lasts[tie] - firsts[tie] + 1
+    return begin, size
+
+
+class _Members:
+    """All the documents in the ties that hold an entry, in the run's own order."""
+
+    def __init__(self, begin: Ints, size: Ints, at: Ints, order: Ints | None) -> None:
+        is_head = np.diff(begin, prepend=-1) > 0
+        offsets = offsets_of(size[is_head])
+        self.tie_start = offsets[is_head.cumsum() - 1]  # for each entry, among sorted members
+        self.entries = self.tie_start + at - begin
+        self.positions, self.tie = ranges(begin[is_head], lengths_of(offsets)), owners(offsets)
+        if order is not None:
+            ascending = order[self.positions].argsort()
+            self.positions, self.tie = order[self.positions[ascending]], self.tie[ascending]
+            self.entries = inverse(ascending)[self.entries]
+
+    def places(self, ids: Store, start: int, labels: Floats, rule: str) -> Ints:
+        """Each entry's place inside its tie, from 0."""
+        columns: Iterable[Array] = [-self.positions]
+        if rule != "input":
+            columns = text_order(ids.select(self.positions + start).array())
+        if rule in ("best", "worst"):
+            grades = np.unique(np.append(labels, 0), return_inverse=True)[1]
+            grade = np.full(len(self.tie), grades[-1])
+            grade[self.entries] = grades[:-1]
+            columns = chain([grade if rule == "best" else -grade], columns)
+        ranked = inverse(_descending(self.tie, columns).argsort())
+        places: Ints = ranked[self.entries] - self.tie_start
+        return places
+
+
+def _descending(tie: Ints, columns: Iterable[Array]) -> Ints:
+    """One integer key that sorts by tie, and then by each column descending."""
+    key, keys = tie.copy(), int(tie.max()) + 1
+    for column in columns:
+        high = int(column.max())
+        values = high - int(column.min()) + 1
+        if values == 1:
+            continue
+        if keys * values >= 2**62:
+            distinct, key = np.unique(key, return_inverse=True)
+            keys = len(distinct)
+            if keys == len(key):
+                break
+        key *= values
+        key += high - column.astype(np.int64)
+        keys *= values
+    return key

@@ -1,0 +1,1 @@
+"""What an id is, and how ids are held and matched."""

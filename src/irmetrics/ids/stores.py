@@ -1,0 +1,208 @@
+"""The three ways in which ids are held. They differ only in how ids are looked up.
+
+`find` takes some wanted ids for each query, with a label for each. It gives the positions,
+ascending, at which the store holds one, and their labels.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from itertools import chain, compress, islice, repeat
+from operator import contains, indexOf
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from irmetrics.ids import matching
+from irmetrics.ids.packing import pack, pack_joined
+from irmetrics.ids.rule import PADDING, all_of_type, as_integer, as_python, id_array, integer_ids
+from irmetrics.segments import Array, Floats, Ints, lengths_of, offsets_of, owners, ranges, spans
+
+FEW = 2000  # up to this many ids, Python is quicker than setting up the array operations
+_MAY_REPEAT = frozenset({list, tuple})
+
+Found: TypeAlias = tuple[Ints, Floats]
+Repeats: TypeAlias = tuple[Ints, Ints] | None
+
+
+class ArrayIds:
+    """Ids in one id array."""
+
+    def __init__(self, ids: Array) -> None:
+        self.ids = ids
+
+    def array(self) -> Array:
+        return self.ids
+
+    def python(self) -> list[Any]:
+        return as_python(self.ids)
+
+    def is_ascii(self) -> bool:
+        if self.ids.dtype.kind == "S":
+            return bool(self.ids.view(np.uint8).max(initial=0) < 128)
+        return self.ids.dtype != object or all(map(str.isascii, self.ids))
+
+    def select(self, positions: Ints) -> Store:
+        """The ids at these positions."""
+        return ArrayIds(self.ids[positions])
+
+    def repeats(self, offsets: Ints) -> Repeats:
+        return matching.repeats(self.ids, offsets)
+
+    def find(self, offsets: Ints, wanted: Store, wanted_offsets: Ints, labels: Floats) -> Found:
+        return matching.find(self.ids, offsets, wanted.array(), wanted_offsets, labels)
+
+
+class BorrowedIds:
+    """Ids left in the caller's dicts, lists and sets: all text or all int, with no padding.
+
+    When they are few, or few are wanted, looking them up in place beats copying them out.
+    """
+
+    def __init__(self, rows: Sequence[Collection[Any]], offsets: Ints, joined: list[str] | None):
+        self.rows, self.offsets = rows, offsets
+        self.joined = joined  # text ids with NULs between them, a span at a time; None for int
+        self.copy: Array | None = None
+
+    @classmethod
+    def of(cls, rows: Sequence[Collection[Any]], offsets: Ints) -> BorrowedIds | None:
+        """None unless these rows can be borrowed."""
+        if isinstance(next(chain.from_iterable(rows), ""), str):
+            try:  # joining is also the fastest check that all are text
+                return cls(rows, offsets, _joined(rows, offsets))
+            except TypeError:
+                return None
+        count = offsets.item(-1)
+        small_ints = count <= FEW and all_of_type(chain.from_iterable(rows), int, count)
+        if small_ints and not any(map(contains, rows, repeat(PADDING))):
+            return cls(rows, offsets, None)
+        return None
+
+    def array(self) -> Array:
+        if self.copy is None and self.joined is not None:
+            self.copy = pack_joined(self.joined, self.offsets.item(-1))
+        if self.copy is None:
+            self.copy = id_array(self.python(), str)[0]
+        return self.copy
+
+    def python(self) -> list[Any]:
+        return list(chain.from_iterable(self.rows))
+
+    def is_ascii(self) -> bool:
+        return all(map(str.isascii, self.joined or ()))
+
+    def select(self, positions: Ints) -> Store:
+        """The ids at these positions, which ascend. Only the rows that hold one are read."""
+        if self.copy is not None or self.joined is None or len(positions) > self.offsets[-1] // 4:
+            return ArrayIds(self.array()[positions])
+        counts = lengths_of(positions.searchsorted(self.offsets))
+        touched = counts.nonzero()[0]
+        read = offsets_of(lengths_of(self.offsets)[touched])
+        chosen = np.zeros(read[-1], bool)
+        chosen[positions - (self.offsets[touched] - read[:-1]).repeat(counts[touched])] = True
+        rows = map(self.rows.__getitem__, touched.tolist())
+        return ArrayIds(pack(list(compress(chain.from_iterable(rows), chosen.tobytes()))))
+
+    def repeats(self, offsets: Ints) -> Repeats:
+        if _MAY_REPEAT.isdisjoint(map(type, self.rows)):
+            return None
+        count = offsets.item(-1)
+        if count <= FEW and sum(map(len, map(set, self.rows))) == count:
+            return None
+        return matching.repeats(self.array(), offsets)
+
+    def find(self, offsets: Ints, wanted: Store, wanted_offsets: Ints, labels: Floats) -> Found:
+        count = offsets.item(-1)
+        if count + len(labels) <= FEW:
+            return self._look_up(wanted, wanted_offsets, labels)
+        if self.copy is None and len(labels) <= 2 * len(self.rows) and count > 50 * len(labels):
+            return self._scan(self._spelled(wanted), owners(wanted_offsets), labels)
+        return ArrayIds(self.array()).find(offsets, wanted, wanted_offsets, labels)
+
+    def _spelled(self, wanted: Store) -> list[Any]:
+        """The wanted ids as text or as integers, whichever these are."""
+        keys, text = wanted.python(), self.joined is not None
+        if keys and isinstance(keys[0], str) != text:
+            return list(map(str if text else as_integer, keys))
+        return keys
+
+    def _look_up(self, wanted: Store, wanted_offsets: Ints, labels: Floats) -> Found:
+        tables: Sequence[Any]
+        if isinstance(wanted, BorrowedIds) and (wanted.joined is None) == (self.joined is None):
+            tables = wanted.rows
+        else:
+            pairs = zip(self._spelled(wanted), labels.tolist(), strict=True)
+            tables = [dict(islice(pairs, count)) for count in lengths_of(wanted_offsets).tolist()]
+        positions, found, start = [], [], 0
+        for query, row in enumerate(self.rows):
+            table = tables[query]
+            label_of = table if type(table) is dict else dict.fromkeys(table, 1.0)
+            for position, key in enumerate(row, start):
+                if key in label_of:
+                    positions.append(position)
+                    found.append(label_of[key])
+            start += len(row)
+        return np.array(positions, np.int64), np.array(found, np.float64)
+
+    def _scan(self, keys: list[Any], query: Ints, labels: Floats) -> Found:
+        pairs = zip(map(self.rows.__getitem__, query.tolist()), keys, strict=True)
+        ranks = np.array([indexOf(row, key) if key in row else -1 for row, key in pairs], np.int64)
+        return _ascending((ranks + self.offsets[query])[ranks >= 0], labels[ranks >= 0])
+
+
+def _joined(rows: Sequence[Collection[str]], offsets: Ints) -> list[str]:
+    join = "\0".join
+    if len(rows) == 1:
+        return [join(rows[0])] if rows[0] else []
+    filled = (span.segments for span in spans(offsets) if span.offsets[-1])
+    return [join(map(join, filter(None, rows[segments]))) for segments in filled]
+
+
+class GridIds:
+    """Ids that are column numbers, as in a mask or a score matrix, and so need no storing."""
+
+    def __init__(self, grid: Ints, cells: Ints | None) -> None:
+        self.grid = grid  # the offsets of the full rows
+        self.cells = cells  # the cells present, ascending; None if all
+
+    def array(self) -> Array:
+        if self.cells is None:
+            return ranges(0, lengths_of(self.grid))
+        counts = lengths_of(self.cells.searchsorted(self.grid))
+        columns: Array = self.cells - self.grid[:-1].repeat(counts)
+        return columns
+
+    def python(self) -> list[Any]:
+        return as_python(self.array())
+
+    def is_ascii(self) -> bool:
+        return True
+
+    def select(self, positions: Ints) -> Store:
+        """The ids at these positions, which ascend."""
+        return GridIds(self.grid, positions if self.cells is None else self.cells[positions])
+
+    def repeats(self, offsets: Ints) -> Repeats:
+        return None
+
+    def find(self, offsets: Ints, wanted: Store, wanted_offsets: Ints, labels: Floats) -> Found:
+        if isinstance(wanted, GridIds) and np.array_equal(wanted.grid, self.grid):
+            cells = np.arange(self.grid[-1]) if wanted.cells is None else wanted.cells
+        else:
+            column, query = integer_ids(wanted.array()), owners(wanted_offsets)
+            at = ((column >= 0) & (column < lengths_of(self.grid)[query])).nonzero()[0]
+            cells, labels = _ascending(column[at] + self.grid[query[at]], labels[at])
+        if self.cells is None:
+            return cells, labels
+        positions = self.cells.searchsorted(cells)
+        present = positions < len(self.cells)
+        present[present] = self.cells[positions[present]] == cells[present]
+        return positions[present], labels[present]
+
+
+def _ascending(positions: Ints, labels: Floats) -> Found:
+    order = positions.argsort(kind="stable")
+    return positions[order], labels[order]
+
+
+Store: TypeAlias = ArrayIds | BorrowedIds | GridIds

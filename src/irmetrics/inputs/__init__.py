@@ -1,1 +1,0 @@
-"""From every form of judgments and run to `Rankings`."""

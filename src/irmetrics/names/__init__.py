@@ -1,0 +1,1 @@
+"""The names that ask for a measure, in our spelling and in other tools'."""

@@ -1,0 +1,64 @@
+"""Sources that are arrays: id matrices, boolean masks and sparse matrices."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from irmetrics.errors import InputError
+from irmetrics.ids.rule import Id, id_array
+from irmetrics.ids.stores import ArrayIds, GridIds
+from irmetrics.readers.raw import Grid, Reading, Rows, in_query
+from irmetrics.readers.values import float_array
+from irmetrics.segments import Array, Ints, owner_of
+
+
+def is_sparse(source: Any) -> bool:
+    return hasattr(source, "tocsr")
+
+
+def sparse_parts(matrix: Any, name: str) -> tuple[Ints, Ints, Array]:
+    """The row offsets, columns and values of a scipy.sparse matrix."""
+    if len(matrix.shape) != 2:
+        raise InputError(f"{name}: a sparse matrix needs two dimensions, with a row a query.")
+    rows = matrix.tocsr(copy=True)
+    rows.sum_duplicates()
+    return rows.indptr.astype(np.int64), rows.indices.astype(np.int64), rows.data
+
+
+def read_sparse(matrix: Any, reading: Reading, name: str) -> Rows:
+    if reading.side == "run":
+        raise InputError(
+            f"{name}: a sparse matrix can hold judgments but not a run. Pass ranked ids, or dense "
+            "scores through ir.from_labels. Judgments come first, the run second."
+        )
+    offsets, columns, labels = sparse_parts(matrix, name)
+    rows = Rows(name, None, offsets, ArrayIds(columns))
+    rows.values = float_array(labels, "label", rows.where)
+    return rows
+
+
+def read_flat(name: str, queries: Sequence[Id] | None, flat: Array, offsets: Ints) -> Rows:
+    """Rows of ids, or of a mask, that lie end to end in one array."""
+    if flat.dtype == bool:
+        cells = flat.nonzero()[0]
+        ids = GridIds(offsets, cells)
+        return Rows(name, queries, cells.searchsorted(offsets), ids, None, Grid(offsets), True)
+
+    def where(position: int) -> str:
+        return in_query(name, queries, len(offsets) - 1, owner_of(offsets, position))
+
+    array, padding = id_array(flat, where)
+    return Rows(name, queries, offsets, ArrayIds(array), padding=padding, plain_lists=True)
+
+
+def read_matrix(matrix: Array, name: str) -> Rows:
+    """A row of ids, or of a mask, for each query."""
+    if matrix.ndim != 2:
+        raise InputError(
+            f"{name}: the array has shape {matrix.shape}. Give two dimensions, with a row a query; "
+            "for one query, use ir.recall and its like, or wrap it in a list."
+        )
+    return read_flat(name, None, matrix.ravel(), np.arange(len(matrix) + 1) * matrix.shape[1])

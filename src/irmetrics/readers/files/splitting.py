@@ -1,0 +1,94 @@
+"""Finding the fields of many lines at once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from irmetrics.ids.packing import Fields
+from irmetrics.readers.files.layout import Layout, Line
+from irmetrics.readers.files.text import Block, line_error
+from irmetrics.segments import Array, Bools, Ints
+
+_NEWLINE, _SPACE = ord("\n"), ord(" ")
+
+
+def _among(characters: bytes) -> Bools:
+    return np.isin(np.arange(256), list(characters))
+
+
+_IS_BLANK = _among(b" \t\n\v\f")
+_MAY_BEGIN_NUMBER = _among(b"0123456789+-.iInN")
+_MAY_BEGIN_FILLER = _among(b'#,;"')
+
+
+class Batch(NamedTuple):
+    """Some rows of a file, a column for each role."""
+
+    lines: range | Ints  # each row's line number
+    columns: dict[str, Fields]
+    tag: str = ""
+
+
+def blank_separated_batches(layout: Layout, blocks: Iterator[Block]) -> Iterator[Batch]:
+    """The rows of a file whose fields are set off by blanks, as TREC's are."""
+    width = layout.width
+    for block in blocks:
+        text = np.frombuffer(block.data, np.uint8)
+        fields, line_ends = _words(block.data, text)
+        counts = np.diff(line_ends, prepend=0)
+        firsts = line_ends - counts
+        is_row = _rows(layout, block, text, fields, firsts, counts)
+        lines: range | Ints
+        if len(fields.ends) == width * len(counts) and is_row.all():
+            lines = range(block.line, block.line + len(counts))
+            columns = {
+                role: fields.take(slice(at, None, width)) for role, at in layout.roles.items()
+            }
+        else:
+            lines, firsts = is_row.nonzero()[0] + block.line, firsts[is_row]
+            columns = {role: fields.take(firsts + at) for role, at in layout.roles.items()}
+        if len(lines):
+            last = firsts[-1] + width - 1
+            tag = block.data[fields.starts[last] : fields.ends[last]] if layout.tagged else b""
+            yield Batch(lines, columns, tag.decode())
+
+
+def _words(data: bytes, text: Array) -> tuple[Fields, Ints]:
+    """The words of a block, and how many have ended by the end of each line."""
+    ends = (text <= _SPACE).nonzero()[0]
+    separators = text.take(ends)
+    if ((separators != _SPACE) & (separators - np.uint8(9) > 3)).any():  # a control character
+        ends = ends[_IS_BLANK[separators]]
+        separators = text.take(ends)
+    fields = Fields.cut(data, ends)
+    line_ends = (separators == _NEWLINE).nonzero()[0] + 1
+    filled = fields.starts != ends
+    if filled.all():
+        return fields, line_ends
+    words = filled.nonzero()[0]
+    return fields.take(words), words.searchsorted(line_ends)
+
+
+def _rows(
+    layout: Layout, block: Block, text: Array, fields: Fields, firsts: Ints, counts: Ints
+) -> Bools:
+    """Which lines are rows. Any that is not plainly one goes before the layout's own rules."""
+    is_row: Bools = counts == layout.width
+    if not len(fields.starts):
+        return is_row
+    if layout.tagged and not is_row.all():
+        tags = text[fields.starts.take(firsts + layout.width - 1, mode="clip")]
+        is_row |= (counts > layout.width) & ~_MAY_BEGIN_NUMBER[tags]
+    is_row &= ~_MAY_BEGIN_FILLER.take(text.take(fields.starts.take(firsts, mode="clip")))
+    for at in (~is_row & (counts > 0)).nonzero()[0].tolist():
+        first = firsts[at]
+        content = block.data[fields.starts[first] : fields.ends[first + counts[at] - 1]]
+        line = Line(block.line + at, content.decode())
+        if not layout.is_skipped(line):
+            if problem := layout.shape_problem(layout.cells(line.text)):
+                raise line_error(layout.name, *line, problem)
+            is_row[at] = True
+    return is_row

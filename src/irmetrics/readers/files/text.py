@@ -1,0 +1,157 @@
+"""From a path or an open file to blocks of whole lines, as UTF-8 with \\n line ends."""
+
+from __future__ import annotations
+
+import gzip
+import io
+import os
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+from irmetrics.errors import InputError, shown
+from irmetrics.extras import progress_bar
+from irmetrics.readers.raw import Reading
+
+LONGEST_LINE = 1 << 20  # bytes
+CHUNK = 1 << 18  # characters, so at most LONGEST_LINE bytes; larger chunks fall out of cache
+
+
+class MissingFileError(InputError, FileNotFoundError):
+    """A path that names no file."""
+
+
+class Block(NamedTuple):
+    """Whole lines, each with its line end."""
+
+    line: int  # the number of the first, from 1
+    data: bytes
+
+    def lines(self) -> list[str]:
+        return self.data.decode().split("\n")[:-1]
+
+
+def line_error(name: str, line: int, text: str, problem: str) -> InputError:
+    return InputError(f"{name}, line {line}: {shown(text.strip(), 120)}: {problem}")
+
+
+def empty_error(name: str) -> InputError:
+    return InputError(f"{name} is empty: it holds no rows. Check the step that wrote it.")
+
+
+@contextmanager
+def open_chunks(source: Any, reading: Reading) -> Iterator[tuple[str, Iterator[bytes]]]:
+    """Yield a file's name and its text in pieces. A file that the caller opened stays open."""
+    with ExitStack() as stack:
+        size = raw = None
+        if isinstance(source, str | os.PathLike):
+            name = os.fsdecode(source)
+            source = raw = stack.enter_context(_open(name, reading))
+            size = os.fstat(raw.fileno()).st_size or None
+            if name.lower().endswith(".gz"):
+                source = stack.enter_context(gzip.GzipFile(fileobj=raw))
+        else:
+            given = getattr(source, "name", None)
+            name = given if isinstance(given, str) and given else f"{reading.side} file"
+        if isinstance(source, io.BufferedIOBase | io.RawIOBase):
+            source = _decoded(source, reading.encoding)
+            stack.callback(source.detach)
+        advance = stack.enter_context(progress_bar(reading.progress, name, size, "B"))
+        yield name, _chunks(name, source, advance, raw if size else None)
+
+
+def _open(name: str, reading: Reading) -> IO[bytes]:
+    try:
+        return open(os.path.expanduser(name), "rb")
+    except FileNotFoundError:
+        raise MissingFileError(
+            f"{reading.side}: there is no file {shown(name, 300)}. A bare string is read as a "
+            "path: check it, or put ids in a list."
+        ) from None
+    except (OSError, ValueError) as error:
+        problem = getattr(error, "strerror", error)
+        raise InputError(f"{reading.side}: cannot open {shown(name, 300)}: {problem}.") from None
+
+
+def _decoded(binary: Any, encoding: str) -> io.TextIOWrapper:
+    try:
+        # Bytes that do not decode are let through as surrogates, so that their line can be named.
+        return io.TextIOWrapper(binary, encoding, "surrogateescape", newline="")
+    except (LookupError, TypeError):
+        raise InputError(f'Unknown encoding {shown(encoding)}. Try "cp1252" or "utf-16".') from None
+
+
+def _chunks(
+    name: str, file: Any, advance: Callable[[int], object], raw: IO[bytes] | None
+) -> Iterator[bytes]:
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    line, position, at_line_start = 1, 0, True
+    while True:
+        given = _read(name, file, line)
+        text = newlines.decode(given, final=not given)
+        if not text.isascii():  # a byte-order mark: of an open file, or of each of joined files
+            text = (text.removeprefix("\ufeff") if at_line_start else text).replace(
+                "\n\ufeff", "\n"
+            )
+        if text:
+            data = _encoded(name, text, line)
+            yield data
+            line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10))
+            at_line_start = text.endswith("\n")
+        if not given:
+            return
+        advance(-position + (position := raw.tell() if raw else position + len(given)))
+
+
+def _read(name: str, file: Any, line: int) -> str:
+    try:
+        text = file.read(CHUNK)
+    except UnicodeError as error:
+        raise _encoding_error(f"{name}, line {line} or later: {error}") from None
+    except (OSError, EOFError, ValueError, zlib.error) as error:
+        raise InputError(f"{name} is damaged or unreadable from line {line} on: {error}") from None
+    if not isinstance(text, str):
+        raise InputError(f"{name} is open for bytes. Open it as text, or pass its path.")
+    return text
+
+
+def _encoded(name: str, text: str, line: int) -> bytes:
+    bad = text.find("\0")
+    if bad < 0:
+        try:
+            return text.encode()
+        except UnicodeEncodeError as error:
+            bad = error.start
+    line += text.count("\n", 0, bad)
+    offending = text[text.rfind("\n", 0, bad) + 1 : bad + 20].partition("\n")[0]
+    raise _encoding_error(f"{name}, line {line}: {shown(offending[-60:])} does not decode as text")
+
+
+def _encoding_error(problem: str) -> InputError:
+    return InputError(
+        f'{problem}. Name the file\'s encoding, as in ir.Run(path, encoding="cp1252") or '
+        'ir.Qrels(path, encoding="utf-16"). A gzip file\'s name must end in .gz.'
+    )
+
+
+def line_blocks(name: str, chunks: Iterator[bytes]) -> Iterator[Block]:
+    """Cut the text at line ends."""
+    line, rest = 1, b""
+    for chunk in chunks:
+        first_end = chunk.find(b"\n")
+        if len(rest) + (len(chunk) if first_end < 0 else first_end) > LONGEST_LINE:
+            start = (rest + chunk)[:200].decode(errors="ignore")
+            problem = "the line is over the limit of 1 MiB. Write one row on each line."
+            raise line_error(name, line, start, problem)
+        if first_end < 0:
+            rest += chunk
+            continue
+        end = chunk.rfind(b"\n") + 1
+        data, rest = rest + memoryview(chunk)[:end], chunk[end:]
+        yield Block(line, data)
+        line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10))
+    if rest:
+        yield Block(line, rest + b"\n")

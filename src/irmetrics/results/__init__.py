@@ -1,0 +1,1 @@
+"""What an evaluation gives: values, diagnostics, groups, intervals and the stored form."""

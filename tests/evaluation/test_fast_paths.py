@@ -1,0 +1,256 @@
+"""Each fast path gives what the plain one does, and refuses what it refuses."""
+
+import io
+import tracemalloc
+from contextlib import ExitStack, contextmanager
+from fractions import Fraction
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+import reference
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from support import assert_close, evaluate, refusal
+
+import irmetrics as ir
+from irmetrics import segments
+from irmetrics.ids import matching, stores
+from irmetrics.ids.packing import Fields
+from irmetrics.readers.files import decimals, delimited, text
+
+TEXTS = st.one_of(
+    st.text(st.characters(exclude_categories=["Z", "C"]), min_size=1, max_size=12),
+    st.text("ab", max_size=3).map(lambda end: "a-long-shared-prefix/" * 2 + end),
+    st.text("ab", max_size=2).map(lambda end: "z" * 600 + end),
+)
+INTEGERS = st.one_of(
+    st.integers(-20, 120),
+    st.integers(-(2**63), 2**63 - 1),
+    st.integers(0, 9).map(lambda n: n << 32),
+).filter(lambda number: number != -1)
+POOLS = st.one_of(
+    st.lists(ids, min_size=1, max_size=12, unique_by=str)
+    for ids in (TEXTS, INTEGERS, TEXTS | INTEGERS | st.integers(2**63, 2**70))
+)
+
+
+@st.composite
+def awkward_evaluations(draw):
+    ids = st.sampled_from(draw(POOLS))
+    count = draw(st.integers(1, 4))
+    judged = st.dictionaries(ids, st.integers(0, 3), min_size=1)
+    scored = st.dictionaries(ids, st.sampled_from([0.0, 1.0, 1.0, 2.5, -np.inf]), min_size=1)
+    return tuple({f"q{n}": draw(side) for n in range(count)} for side in (judged, scored))
+
+
+@contextmanager
+def tuned(span=segments.SPAN, few=stores.FEW, chunk=text.CHUNK, collide=False):
+    """Shrink the thresholds, so that small inputs take the paths of large ones."""
+    with ExitStack() as stack:
+        stack.enter_context(patch.object(segments, "SPAN", span))
+        stack.enter_context(patch.object(stores, "FEW", few))
+        stack.enter_context(patch.object(text, "CHUNK", chunk))
+        if collide:
+            stack.enter_context(
+                patch.object(matching, "fingerprints", lambda ids: np.zeros(len(ids), np.uint32))
+            )
+        yield
+
+
+TUNINGS = st.fixed_dictionaries(
+    {
+        "span": st.sampled_from([3, 1000]),
+        "few": st.sampled_from([0, 1000]),
+        "chunk": st.integers(5, 90),
+        "collide": st.booleans(),
+    }
+)
+
+
+def assert_equals_reference(sources, qrels, run, ties="id", **options):
+    for name, k in (("average_precision", None), ("ndcg", 2), ("bpref", None)):
+        spelled = f"{name}@{k}" if k else name
+        found = evaluate(*sources, spelled, ties=ties, **options).per_query[spelled]
+        expected = [
+            reference.score(name, qrels[q], reference.ranking(run[q], qrels[q], ties), k=k)
+            for q in qrels
+        ]
+        assert_close(found, expected, name)
+
+
+def trec_text(nested, line):
+    return "".join(line.format(q, doc, x) for q, docs in nested.items() for doc, x in docs.items())
+
+
+@settings(max_examples=150)
+@given(awkward_evaluations(), TUNINGS, st.sampled_from(["id", "input", "best", "worst"]))
+def test_every_store_and_block_size_gives_the_reference(evaluation, tuning, ties):
+    qrels, run = evaluation
+    judged, scored = trec_text(qrels, "{} 0 {} {}\r\n"), trec_text(run, "{} Q0 {} 1 {} t\n")
+    with tuned(**tuning):
+        files = ir.Qrels(io.StringIO(judged, newline="")), ir.Run(io.StringIO(scored))
+        for sources in (
+            evaluation,
+            (ir.Qrels(qrels), ir.Run(run)),
+            (files[0], run),
+            (qrels, files[1]),
+        ):
+            assert_equals_reference(sources, qrels, run, ties)
+
+
+@given(POOLS, st.data(), TUNINGS)
+def test_a_repeat_is_named_alike_on_every_path(pool, data, tuning):
+    ranking = [*pool, data.draw(st.sampled_from(pool))]
+    plain = refusal(ir.batch.recall, [{1}, {1}], [pool, ranking])
+    assert (
+        plain.startswith("run, query 1")
+        and str(ranking[-1])[:8].replace("\\", "\\\\").split("'")[0] in plain
+    )
+    with tuned(**tuning):
+        assert refusal(ir.batch.recall, [{1}, {1}], [pool, ranking]) == plain
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize(("count", "width", "judged"), [(80, 40, 5), (40, 400, 1), (9, 900, 90)])
+def test_large_inputs_give_the_reference(seed, count, width, judged):
+    rng = np.random.default_rng(seed)
+    ids = np.array([rng.permutation(2 * width) for _ in range(count)]) * [1, 2**33, -3][seed % 3]
+    scores = rng.normal(size=(count, width)).round(seed % 3 + 1)
+    gold = rng.permuted(ids, axis=1)[:, :judged]
+    spell = str if seed % 2 else int
+    qrels = {q: dict.fromkeys(map(spell, row.tolist()), 1) for q, row in enumerate(gold)}
+    run = {q: dict(zip(map(spell, ids[q, :width].tolist()), scores[q], strict=True)) for q in qrels}
+    assert_equals_reference((qrels, run), qrels, run)
+    matrix = np.array([list(map(int, reference.ranking(run[q], {}))) for q in run])
+    assert_equals_reference((gold, matrix), qrels, run)
+    uneven = {q: dict(list(docs.items())[: 1 + q % judged]) for q, docs in qrels.items()}
+    assert_equals_reference((list(map(set, uneven.values())), matrix), uneven, run)
+    labels = rng.integers(3, size=scores.shape)
+    by_column = [
+        dict(enumerate(map(dict, map(enumerate, side.tolist())))) for side in (labels, scores)
+    ]
+    assert_equals_reference(ir.from_labels(labels, scores), *by_column)
+
+
+def test_integers_that_share_their_low_half_are_not_repeats():
+    assert ir.batch.mean_rank([[2**32 + 1]], np.array([[1, 2**32 + 1, 2**33 + 1]]))[0] == 2
+
+
+def near_halfway(value, digits):
+    """A decimal close to the midpoint of two floats, where rounding twice goes wrong."""
+    middle = (Fraction(value) + Fraction(np.nextafter(value, np.inf))) / 2
+    whole, fraction = divmod(round(middle * 10**digits), 10**digits)
+    return f"{whole}.{fraction:0{digits}}"
+
+
+SPELLINGS = st.one_of(
+    st.floats(allow_nan=False).map(repr),
+    st.builds("{:.{}f}".format, st.floats(-1e6, 1e6), st.integers(0, 25)),
+    st.builds(near_halfway, st.floats(1, 9), st.integers(16, 17)),
+    st.from_regex(r"[-+]?[0-9]{0,22}\.?[0-9]{0,24}", fullmatch=True),
+    st.text("0123456789.-+eE_ xinf/:é", max_size=6),
+)
+
+
+@settings(max_examples=400)
+@given(st.lists(SPELLINGS, min_size=1, max_size=8), st.booleans())
+@example(["9007199254740993", "9007199254740993.0", "-0", "0.1", "18446744073709551616"], True)
+def test_numbers_are_read_to_the_last_bit(texts, long_double):
+    def plainly(spelling):
+        try:
+            return float(spelling) if "_" not in spelling and spelling.isascii() else None
+        except ValueError:
+            return None
+
+    expected = list(map(plainly, texts))
+    with patch.object(decimals, "_HAS_LONG_DOUBLE", long_double and decimals._HAS_LONG_DOUBLE):
+        if None in expected:
+            with pytest.raises(decimals.NotANumberError) as caught:
+                decimals.parse(Fields.of(texts))
+            assert caught.value.position == expected.index(None)
+        else:
+            assert decimals.parse(Fields.of(texts)).tobytes() == np.array(expected).tobytes()
+
+
+def test_many_long_numbers_near_a_rounding_boundary():
+    values = np.random.default_rng(0).uniform(0.1, 9, 20_000).tolist()
+    texts = [near_halfway(value, 17) for value in values]
+    assert decimals.parse(Fields.of(texts)).tolist() == list(map(float, texts))
+
+
+CELLS = st.sampled_from(
+    [
+        "q",
+        "q",
+        "a",
+        "b",
+        "c",
+        "é",
+        "1",
+        "2.5",
+        "",
+        " a",
+        "a ",
+        "#",
+        "# x",
+        "x",
+        ";",
+        '"a"',
+        '"',
+        '""',
+        '"1"',
+        '"a,b"',
+        '" a"',
+        '"a""b"',
+        '"#"',
+        '"x\ny"',
+    ]
+)
+
+
+@settings(max_examples=300)
+@given(
+    st.lists(
+        st.tuples(st.just("q"), TEXTS, st.just("1.5")) | st.lists(CELLS, max_size=4), max_size=6
+    ),
+    st.integers(5, 60),
+)
+def test_plain_csv_is_read_as_the_csv_module_reads_it(rows, chunk):
+    content = "qid,docno,score\nq,first,9\n" + "".join(",".join(row) + "\n" for row in rows)
+
+    def outcome():
+        try:
+            read = ir.Run(io.StringIO(content), order="score").rows_of(ir.Run)
+        except ir.InputError as error:
+            return str(error)
+        return read.queries, read.offsets.tolist(), read.ids.python(), read.values.tolist()
+
+    with tuned(chunk=chunk):
+        fast = outcome()
+        with patch.object(delimited, "_plain_batch", lambda *_: None):
+            assert outcome() == fast
+
+
+@pytest.mark.parametrize("chunk", [7, 33, 1000])
+@pytest.mark.parametrize("bad", ["q Q0 x 1 1", "q Q0 x 1 one t", "q Q0 d3 1 1 t", "q Q0 x 1 nan t"])
+def test_the_line_of_an_error_does_not_depend_on_the_blocks(chunk, bad):
+    content = "# c\r\n" + "".join(f"q Q0 d{n} 1 1 t\r\n\r\n" for n in range(50)) + bad
+    with tuned(chunk=chunk):
+        assert "line 102" in refusal(ir.Run, io.StringIO(content, newline=""))
+
+
+@pytest.mark.parametrize("form", ["lists", "dicts", "file"])
+def test_one_long_ranking_or_id_does_not_pad_the_rest(form):
+    run = {q: {"a": 1.0, "b": 2.0} for q in range(5000)}
+    run[0] = {str(doc): doc % 100 for doc in range(20_000)} | {"x" * 50_000: 0}
+    source = {"lists": {q: list(docs) for q, docs in run.items()}, "dicts": run}.get(form)
+    source = source or io.StringIO(trec_text(run, "{} Q0 {} 1 {} t\n"))
+    tracemalloc.start()
+    try:
+        result = evaluate({q: {"a", "7"} for q in run}, source, ["recall", "AP"])
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert result["recall"] == 0.5
+    assert peak < 20 * 2**20  # padding would take 800 MiB or more
