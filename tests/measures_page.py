@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from irmetrics.measures.catalog import FAMILIES
+from irmetrics.measures.catalog import CATALOG, FAMILIES, family
 from irmetrics.names import manual
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "measures.md"
@@ -28,9 +28,12 @@ def table(measures, columns):
 
 def page():
     parts = ["## Notation", manual.NOTATION]
-    for family, measures in FAMILIES.items():
-        parts += [f"## {family}", table(measures, ["Formula", "Range", "Better", "Edge cases"])]
-    everything = [measure for family in FAMILIES.values() for measure in family]
+    for module, title in FAMILIES.items():
+        parts += [
+            f"## {title}",
+            table(family(module), ["Formula", "Range", "Better", "Edge cases"]),
+        ]
+    everything = CATALOG.values()
     columns = ["Options", "Other names", "Summary", "Needs N", "Monotone", "Expected ties"]
     parts += ["## Options and properties", KEY, table(everything, columns)]
     by_hand = PAGE.read_text(encoding="utf-8").partition(MARK)[0]

@@ -30,6 +30,8 @@ def over(top, bottom, undefined=0.0):
 
 
 class Query:
+    covers = None  # {doc: subtopics}, in place of subtopics_of
+
     def __init__(self, labels, ranked, size, k=None, rel=None, judged_only=False):
         if judged_only:
             ranked = [doc for doc in ranked if labels.get(doc, -1) >= 0]
@@ -207,7 +209,102 @@ def rbp_residual(q, p=0.9):
 
 
 def first_rank(q):
-    return q.t[0] if q.t else math.nan
+    return q.t[0] if q.t else math.inf if q.R else math.nan
+
+
+def subtopics_of(doc):
+    """The subtopics under which the catalog's tests judge a document: one to three of four."""
+    number = sum(map(ord, str(doc)))
+    return [topic for topic in range(4) if (number % 14 + 1) >> topic & 1]
+
+
+def covers(q):
+    """The subtopics that each document covers, and all of those."""
+    covered = q.covers or {doc: set(subtopics_of(doc)) for doc in q.relevant}
+    return covered, set().union(*covered.values())
+
+
+def novel_gains(q, ranked, alpha):
+    covered = [covers(q)[0].get(doc, ()) for doc in ranked]
+    return [
+        sum((1 - alpha) ** sum(topic in above for above in covered[:at]) for topic in topics)
+        for at, topics in enumerate(covered)
+    ]
+
+
+def greedy_gains(q, alpha):
+    ideal, left = [], set(covers(q)[0])
+    while left:
+        ideal.append(
+            max(left, key=lambda d: (round(novel_gains(q, [*ideal, d], alpha)[-1], 11), str(d)))
+        )
+        left.remove(ideal[-1])
+    return novel_gains(q, ideal, alpha)[: q.k]
+
+
+def reciprocally(gains):
+    return sum(gain / at for at, gain in enumerate(gains, 1))
+
+
+def diversity(total, ideal):
+    def score(q, alpha=0.5):
+        perfect = [len(covers(q)[1]) * (1 - alpha) ** at for at in range(q.k)]
+        best = greedy_gains(q, alpha) if ideal else perfect
+        return over(total(novel_gains(q, q.ranked, alpha)), total(best))
+
+    return score
+
+
+def nrbp(q, alpha=0.5, beta=0.5, gains=None):
+    gains = novel_gains(q, q.ranked, alpha) if gains is None else gains
+    total = sum(gain * beta**at for at, gain in enumerate(gains))
+    return over((1 - (1 - alpha) * beta) * total, len(covers(q)[1]))
+
+
+def normalized_nrbp(q, alpha=0.5, beta=0.5):
+    return over(nrbp(q, alpha, beta), nrbp(q, alpha, beta, greedy_gains(q, alpha)))
+
+
+def ap_ia(q):
+    covered, topics = covers(q)
+    each = ({doc: 1 for doc in covered if topic in covered[doc]} for topic in topics)
+    return over(sum(score("average_precision", labels, q.ranked) for labels in each), len(topics))
+
+
+def covered_in_top(q):
+    return [topic for doc in q.ranked for topic in covers(q)[0].get(doc, ())]
+
+
+def cwl(going_on):
+    def score(q, max_rel, min_rel=0, **options):
+        total = views = gained = 0
+        reached = 1
+        for i in range(1, min(q.k or 1000, 1000) + 1):
+            label = q.labels.get(q.ranked[i - 1], min_rel) if i <= q.n else min_rel
+            g = (min(max(label, min_rel), max_rel) - min_rel) / (max_rel - min_rel)
+            total, views, gained = total + reached * g, views + reached, gained + g
+            reached *= going_on(i, g, gained, **options)
+        return total / views
+
+    return score
+
+
+def overlap_sum(first, second, p):
+    longest = max(len(first), len(second))
+    overlaps = [len(set(first[:d]) & set(second[:d])) for d in range(longest + 1)]
+    return sum(p ** (d - 1) * overlaps[min(d, longest)] / d for d in range(1, 1001))
+
+
+def compatibility(q, p=0.95, normalize=True):
+    ideal = [doc for doc in q.ranked if doc in q.relevant] + list(q.relevant - set(q.ranked))
+    ideal.sort(key=q.labels.get, reverse=True)
+    best = overlap_sum(ideal, ideal, p) if normalize else sum(p**d for d in range(1000))
+    return over(overlap_sum(q.ranked, ideal, p), best)
+
+
+def accuracy(q):
+    pairs = [t < other for t in q.t for other in range(1, q.n + 1) if other not in q.t]
+    return over(sum(pairs), len(pairs), math.nan)
 
 
 MEASURES = {
@@ -263,6 +360,26 @@ MEASURES = {
     "judged": lambda q: over(sum(doc in q.labels for doc in q.ranked), q.n),
     "unj": lambda q: len(unjudged_ranks(q)) / q.k,
     "rbp_resid": rbp_residual,
+    "recall_all": lambda q: int(0 < q.R == q.m),
+    "alpha_nDCG": diversity(discounted, ideal=True),
+    "alpha_DCG": diversity(discounted, ideal=False),
+    "nERR_IA": diversity(reciprocally, ideal=True),
+    "ERR_IA": diversity(reciprocally, ideal=False),
+    "NRBP": nrbp,
+    "nNRBP": normalized_nrbp,
+    "AP_IA": ap_ia,
+    "P_IA": lambda q: over(len(covered_in_top(q)), q.k * len(covers(q)[1])),
+    "StRecall": lambda q: over(len(set(covered_in_top(q))), len(covers(q)[1])),
+    "INST": cwl(lambda i, g, G, T=1: (1 - 1 / (i + 2 * T - G)) ** 2),
+    "INSQ": cwl(lambda i, g, G, T=1: (1 - 1 / (i + 2 * T)) ** 2),
+    "BPM": cwl(lambda i, g, G, T=1: round(G, 9) < T),
+    "SDCG": cwl(lambda i, g, G: math.log2(i + 1) / math.log2(i + 2)),
+    "NERR8": cwl(lambda i, g, G: 1 - g),
+    "NERR9": cwl(lambda i, g, G: (1 - g) * i / (i + 1)),
+    "NERR10": cwl(lambda i, g, G, p=0.9: p * (1 - g)),
+    "NERR11": cwl(lambda i, g, G, T=1: (1 - g) * (1 - 1 / (i + 2 * T)) ** 2),
+    "Compat": compatibility,
+    "Accuracy": accuracy,
 }
 
 

@@ -12,17 +12,16 @@ Judgments come first everywhere, results second, and options are keyword-only.
 """
 
 from importlib import import_module as _import_module
-from typing import TYPE_CHECKING as _TYPE_CHECKING
+from typing import TYPE_CHECKING
 
-from irmetrics import batch
-from irmetrics.data.labels import from_labels
 from irmetrics.data.qrels import Qrels
-from irmetrics.data.ranked import from_ranked
 from irmetrics.data.run import Run
 from irmetrics.errors import EvaluationWarning, InputError
 from irmetrics.evaluation.evaluate import evaluate
 from irmetrics.measures.contingency import Contingency
-from irmetrics.results.result import Result
+from irmetrics.measures.own import Measure
+from irmetrics.results.diagnostics import Diagnostics
+from irmetrics.results.result import Groups, Result
 from irmetrics.single import (
     average_precision,
     contingency,
@@ -43,21 +42,39 @@ from irmetrics.single import (
     success,
 )
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
+    "Accumulator",
+    "Agreement",
     "Comparison",
     "Contingency",
+    "Diagnostics",
+    "Estimate",
     "EvaluationWarning",
+    "Explanation",
+    "Groups",
     "InputError",
+    "Measure",
+    "Pair",
+    "Point",
     "Qrels",
     "Result",
     "Run",
+    "Sample",
+    "Settings",
+    "SideBySide",
+    "Thresholds",
+    "agreement",
     "average_precision",
     "batch",
     "compare",
+    "compare_results",
     "contingency",
     "dcg",
+    "estimate",
     "evaluate",
+    "evaluate_scores",
+    "explain",
     "f1",
     "f_alpha",
     "f_beta",
@@ -68,27 +85,69 @@ __all__ = [
     "loss_ratio",
     "mean_rank",
     "ndcg",
+    "pool",
     "precision",
     "r_precision",
     "rank_compactness",
+    "rank_correlation",
+    "rbo",
     "recall",
     "reciprocal_rank",
+    "side_by_side",
     "success",
+    "thresholds",
 ]
 
-if _TYPE_CHECKING:
+if TYPE_CHECKING:
+    from irmetrics import batch
     from irmetrics import curves as curves
     from irmetrics import plot as plot
-    from irmetrics.comparison import Comparison, compare
+    from irmetrics.analysis.agreement import Agreement, agreement
+    from irmetrics.analysis.correlation import rank_correlation
+    from irmetrics.analysis.estimates import Estimate, Sample, estimate
+    from irmetrics.analysis.explanation import Explanation, explain
+    from irmetrics.analysis.pools import pool
+    from irmetrics.analysis.similarity import rbo
+    from irmetrics.analysis.thresholds import Point, Thresholds, thresholds
+    from irmetrics.comparison.blocks import SideBySide
+    from irmetrics.comparison.collections import side_by_side
+    from irmetrics.comparison.compare import compare, compare_results
+    from irmetrics.comparison.report import Comparison, Pair
+    from irmetrics.comparison.settings import Settings
+    from irmetrics.data.labels import from_labels
+    from irmetrics.data.ranked import from_ranked
+    from irmetrics.evaluation.accumulator import Accumulator
+    from irmetrics.evaluation.matrices import evaluate_scores
 else:
+    # These are loaded on first use, so that a first result does not wait for them.
+    _LATE_MODULES = ("batch", "curves", "plot")
+    _LATE_NAMES = {
+        "analysis.agreement": ("Agreement", "agreement"),
+        "analysis.correlation": ("rank_correlation",),
+        "analysis.estimates": ("Estimate", "Sample", "estimate"),
+        "analysis.explanation": ("Explanation", "explain"),
+        "analysis.pools": ("pool",),
+        "analysis.similarity": ("rbo",),
+        "analysis.thresholds": ("Point", "Thresholds", "thresholds"),
+        "comparison.blocks": ("SideBySide",),
+        "comparison.collections": ("side_by_side",),
+        "comparison.compare": ("compare", "compare_results"),
+        "comparison.report": ("Comparison", "Pair"),
+        "comparison.settings": ("Settings",),
+        "data.labels": ("from_labels",),
+        "data.ranked": ("from_ranked",),
+        "evaluation.accumulator": ("Accumulator",),
+        "evaluation.matrices": ("evaluate_scores",),
+    }
 
     def __getattr__(name: str) -> object:
-        # Loaded on first use, so that a first result does not wait for them.
-        if name in ("compare", "Comparison"):
-            return getattr(_import_module("irmetrics.comparison"), name)
-        if name in ("curves", "plot"):
+        if name in _LATE_MODULES:
             return _import_module(f"irmetrics.{name}")
+        for module, names in _LATE_NAMES.items():
+            if name in names:
+                value = globals()[name] = getattr(_import_module(f"irmetrics.{module}"), name)
+                return value
         raise AttributeError(f"module 'irmetrics' has no attribute {name!r}")
 
     def __dir__() -> list[str]:
-        return sorted({*globals(), *__all__, "curves", "plot"})
+        return sorted({*__all__, *_LATE_MODULES, "__version__"})

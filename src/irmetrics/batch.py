@@ -7,11 +7,12 @@ boolean masks, frames or paths. A query that `retrieved` lacks is an empty ranki
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias, Unpack
+from typing import Literal
 
-from irmetrics.evaluation.calls import NO_RUN, RankingOptions, count, score_many
+from irmetrics.evaluation.calls import count, score_many
+from irmetrics.hints import Duplicates, Gain, Order, Sizes, Source, Ties
 from irmetrics.measures.contingency import Contingency
-from irmetrics.measures.gains import Gain
+from irmetrics.public import public
 from irmetrics.segments import Array
 
 __all__ = [
@@ -34,17 +35,17 @@ __all__ = [
     "success",
 ]
 
-Many: TypeAlias = Any
-Sizes: TypeAlias = Any  # a number, one for each query, or "judged"
 
-
+@public
 def precision(
-    relevant: Many,
-    retrieved: Many,
+    relevant: Source,
+    retrieved: Source,
     *,
     k: int | None = None,
     rel: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> Array:
     """For each query: tp / (tp + fp), or tp / k with a cutoff; 0 if nothing is retrieved.
 
@@ -52,16 +53,19 @@ def precision(
     >>> ir.batch.precision([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).tolist()
     [0.5, 0.0]
     """
-    return score_many("precision", relevant, retrieved, ranking, k=k, rel=rel)
+    return score_many("precision", locals())
 
 
+@public
 def recall(
-    relevant: Many,
-    retrieved: Many,
+    relevant: Source,
+    retrieved: Source,
     *,
     k: int | None = None,
     rel: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> Array:
     """For each query: tp / (tp + fn); 0 if nothing is relevant.
 
@@ -69,17 +73,20 @@ def recall(
     >>> ir.batch.recall([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).tolist()
     [1.0, 0.0]
     """
-    return score_many("recall", relevant, retrieved, ranking, k=k, rel=rel)
+    return score_many("recall", locals())
 
 
+@public
 def fallout(
-    relevant: Many,
-    retrieved: Many,
+    relevant: Source,
+    retrieved: Source,
     *,
-    collection_size: Sizes = None,
+    collection_size: Sizes | None = None,
     k: int | None = None,
     rel: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> Array:
     """For each query: fp / (fp + tn); 0 if every document is relevant.
 
@@ -87,28 +94,32 @@ def fallout(
     >>> ir.batch.fallout([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]], collection_size=11).round(4)
     array([0.2222, 0.2   ])
     """
-    return score_many(
-        "fallout", relevant, retrieved, ranking, collection_size=collection_size, k=k, rel=rel
-    )
+    return score_many("fallout", locals())
 
 
-def generality(relevant: Many, *, collection_size: Sizes = None, rel: float | None = None) -> Array:
+@public
+def generality(
+    relevant: Source, *, collection_size: Sizes | None = None, rel: float | None = None
+) -> Array:
     """For each query: R / N; 0 if the collection is empty.
 
     >>> import irmetrics as ir
     >>> ir.batch.generality([{1, 2}, {7}], collection_size=10).tolist()
     [0.2, 0.1]
     """
-    return score_many("generality", relevant, NO_RUN, {}, collection_size=collection_size, rel=rel)
+    return score_many("generality", locals())
 
 
+@public
 def loss_ratio(
-    relevant: Many,
-    retrieved: Many,
+    relevant: Source,
+    retrieved: Source,
     *,
     k: int | None = None,
     rel: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> Array:
     """For each query: 1 - recall; 1 if nothing is relevant.
 
@@ -116,16 +127,19 @@ def loss_ratio(
     >>> ir.batch.loss_ratio([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).tolist()
     [0.0, 1.0]
     """
-    return score_many("loss_ratio", relevant, retrieved, ranking, k=k, rel=rel)
+    return score_many("loss_ratio", locals())
 
 
+@public
 def f1(
-    relevant: Many,
-    retrieved: Many,
+    relevant: Source,
+    retrieved: Source,
     *,
     k: int | None = None,
     rel: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> Array:
     """For each query: 2 P R / (P + R), of precision and recall; 0 with no hit.
 
@@ -133,80 +147,86 @@ def f1(
     >>> ir.batch.f1([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).round(4).tolist()
     [0.6667, 0.0]
     """
-    return score_many("f1", relevant, retrieved, ranking, k=k, rel=rel)
+    return score_many("f1", locals())
 
 
+@public
 def f_alpha(
-    relevant: Many,
-    retrieved: Many,
+    relevant: Source,
+    retrieved: Source,
     *,
     alpha: float,
     k: int | None = None,
     rel: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> Array:
     """For each query: (1 + α) P R / (α P + R), of precision and recall; 0 with no hit.
 
+    alpha: The weight α, above 0. A larger one favours recall.
     >>> import irmetrics as ir
     >>> ir.batch.f_alpha([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]], alpha=2).tolist()
     [0.75, 0.0]
     """
-    return score_many("f_alpha", relevant, retrieved, ranking, alpha=alpha, k=k, rel=rel)
+    return score_many("f_alpha", locals())
 
 
+@public
 def f_beta(
-    relevant: Many,
-    retrieved: Many,
+    relevant: Source,
+    retrieved: Source,
     *,
     beta: float,
     k: int | None = None,
     rel: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> Array:
     """For each query: (1 + β²) P R / (β² P + R), of precision and recall; 0 with no hit.
 
+    beta: The weight β, above 0. A larger one favours recall.
     >>> import irmetrics as ir
     >>> ir.batch.f_beta([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]], beta=2).round(4).tolist()
     [0.8333, 0.0]
     """
-    return score_many("f_beta", relevant, retrieved, ranking, beta=beta, k=k, rel=rel)
+    return score_many("f_beta", locals())
 
 
+@public
 def mean_rank(
-    relevant: Many,
-    retrieved: Many,
+    relevant: Source,
+    retrieved: Source,
     *,
     k: int | None = None,
     rel: float | None = None,
-    unretrieved: str | None = None,
-    collection_size: Sizes = None,
-    **ranking: Unpack[RankingOptions],
+    unretrieved: Literal["ignore", "last"] | None = None,
+    collection_size: Sizes | None = None,
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> Array:
     """For each query: (Σ t_j) / m, over the ranks t_j of the m hits; NaN if m = 0.
 
+    unretrieved: "ignore" the relevant documents that were missed, or rank them "last".
     >>> import irmetrics as ir
     >>> ir.batch.mean_rank([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).tolist()
     [2.0, nan]
     """
-    return score_many(
-        "mean_rank",
-        relevant,
-        retrieved,
-        ranking,
-        k=k,
-        rel=rel,
-        unretrieved=unretrieved,
-        collection_size=collection_size,
-    )
+    return score_many("mean_rank", locals())
 
 
+@public
 def rank_compactness(
-    relevant: Many,
-    retrieved: Many,
+    relevant: Source,
+    retrieved: Source,
     *,
     k: int | None = None,
     rel: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> Array:
     """For each query: (Σ j / t_j) / m, over the ranks t_j of the m hits; 0 if m = 0.
 
@@ -214,44 +234,42 @@ def rank_compactness(
     >>> ir.batch.rank_compactness([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).round(4).tolist()
     [0.8333, 0.0]
     """
-    return score_many("rank_compactness", relevant, retrieved, ranking, k=k, rel=rel)
+    return score_many("rank_compactness", locals())
 
 
+@public
 def average_precision(
-    relevant: Many,
-    retrieved: Many,
+    relevant: Source,
+    retrieved: Source,
     *,
     k: int | None = None,
     rel: float | None = None,
-    denominator: str | None = None,
-    empty: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    denominator: Literal["relevant", "min"] | None = None,
+    empty: Literal[0, 1] | None = None,
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> Array:
     """For each query: (Σ j / t_j) / R, over the ranks t_j of the hits; 0 if R = 0.
 
+    denominator: Divide by all the "relevant" documents, or by the "min" of those and k.
     >>> import irmetrics as ir
     >>> ir.batch.average_precision([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).round(4).tolist()
     [0.8333, 0.0]
     """
-    return score_many(
-        "average_precision",
-        relevant,
-        retrieved,
-        ranking,
-        k=k,
-        rel=rel,
-        denominator=denominator,
-        empty=empty,
-    )
+    return score_many("average_precision", locals())
 
 
+@public
 def reciprocal_rank(
-    relevant: Many,
-    retrieved: Many,
+    relevant: Source,
+    retrieved: Source,
     *,
     k: int | None = None,
     rel: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> Array:
     """For each query: 1 / the rank of the first hit; 0 with no hit.
 
@@ -259,17 +277,20 @@ def reciprocal_rank(
     >>> ir.batch.reciprocal_rank([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).tolist()
     [1.0, 0.0]
     """
-    return score_many("reciprocal_rank", relevant, retrieved, ranking, k=k, rel=rel)
+    return score_many("reciprocal_rank", locals())
 
 
+@public
 def dcg(
-    relevant: Many,
-    retrieved: Many,
+    relevant: Source,
+    retrieved: Source,
     *,
     k: int | None = None,
     gain: Gain | None = None,
     rel: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> Array:
     """For each query: Σ gain / log2(rank + 1); 0 with no hit.
 
@@ -277,18 +298,21 @@ def dcg(
     >>> ir.batch.dcg([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).tolist()
     [1.5, 0.0]
     """
-    return score_many("dcg", relevant, retrieved, ranking, k=k, gain=gain, rel=rel)
+    return score_many("dcg", locals())
 
 
+@public
 def ndcg(
-    relevant: Many,
-    retrieved: Many,
+    relevant: Source,
+    retrieved: Source,
     *,
     k: int | None = None,
     gain: Gain | None = None,
     rel: float | None = None,
-    empty: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    empty: Literal[0, 1] | None = None,
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> Array:
     """For each query: `dcg` over the ideal `dcg`; 0 if no gain is positive.
 
@@ -296,11 +320,18 @@ def ndcg(
     >>> ir.batch.ndcg([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).round(4).tolist()
     [0.9197, 0.0]
     """
-    return score_many("ndcg", relevant, retrieved, ranking, k=k, gain=gain, rel=rel, empty=empty)
+    return score_many("ndcg", locals())
 
 
+@public
 def r_precision(
-    relevant: Many, retrieved: Many, *, rel: float | None = None, **ranking: Unpack[RankingOptions]
+    relevant: Source,
+    retrieved: Source,
+    *,
+    rel: float | None = None,
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> Array:
     """For each query: hits in the top R, over R; 0 if R = 0.
 
@@ -308,16 +339,19 @@ def r_precision(
     >>> ir.batch.r_precision([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).tolist()
     [0.5, 0.0]
     """
-    return score_many("r_precision", relevant, retrieved, ranking, rel=rel)
+    return score_many("r_precision", locals())
 
 
+@public
 def success(
-    relevant: Many,
-    retrieved: Many,
+    relevant: Source,
+    retrieved: Source,
     *,
     k: int | None = None,
     rel: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> Array:
     """For each query: 1 with any hit, else 0.
 
@@ -325,17 +359,20 @@ def success(
     >>> ir.batch.success([{1, 2}, {7}], [[2, 9, 1, 5], [3, 4]]).tolist()
     [1.0, 0.0]
     """
-    return score_many("success", relevant, retrieved, ranking, k=k, rel=rel)
+    return score_many("success", locals())
 
 
+@public
 def contingency(
-    relevant: Many,
-    retrieved: Many,
+    relevant: Source,
+    retrieved: Source,
     *,
-    collection_size: Sizes = None,
+    collection_size: Sizes | None = None,
     k: int | None = None,
     rel: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> Contingency[Array]:
     """The 2×2 table, with an array in each cell. Its `sum()` gives the micro averages.
 
@@ -345,4 +382,4 @@ def contingency(
     >>> ir.batch.contingency([{1, 2}, {7}], [[2, 9, 1], [3, 4]]).sum().precision
     0.4
     """
-    return count(True, relevant, retrieved, ranking, collection_size, k=k, rel=rel)
+    return count(locals(), many=True)

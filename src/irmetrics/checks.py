@@ -1,11 +1,14 @@
-"""Checks on the numbers that users give as options. Each returns the value as a float."""
+"""Checks on the values that users give as options. Each returns the value to use."""
 
 from collections.abc import Callable
 from math import inf, nan
 from numbers import Real
 from sys import float_info
+from typing import Any
 
-from irmetrics.errors import InputError, shown
+import numpy as np
+
+from irmetrics.errors import InputError, check_choice, shown
 
 
 def number(name: str, value: object, wanted: str, valid: Callable[[float], bool]) -> float:
@@ -13,6 +16,8 @@ def number(name: str, value: object, wanted: str, valid: Callable[[float], bool]
     result = nan
     if isinstance(value, int) and not isinstance(value, bool):
         result = float(max(min(value, float_info.max), -float_info.max))
+    elif isinstance(value, np.float32 | np.float16):
+        result = float(str(value))  # 0.7, as it was typed, and not 0.699999988
     elif isinstance(value, Real) and not isinstance(value, bool):
         result = float(value)
     if not (-inf < result < inf and valid(result)):
@@ -48,3 +53,27 @@ def fraction(name: str, value: object) -> float:
 def proper_fraction(name: str, value: object) -> float:
     """Between 0 and 1, and neither."""
     return number(name, value, "above 0 and below 1", lambda x: 0 < x < 1)
+
+
+def seed(value: Any) -> int:
+    """The seed of a random generator."""
+    number("seed", value, "a whole number, 0 or more", lambda x: x >= 0 and x.is_integer())
+    return int(value)
+
+
+def flag(name: str, value: object) -> bool:
+    """True or False."""
+    if not isinstance(value, int | np.bool_ | np.integer) or int(value) not in (0, 1):
+        raise InputError(f"{name} must be True or False, not {shown(value)}.")
+    return bool(value)
+
+
+def one_of(*choices: str) -> Callable[[str, object], str]:
+    """The check for one of these words, in any case."""
+
+    def check(name: str, value: object) -> str:
+        value = value.lower() if isinstance(value, str) else value
+        check_choice(name, value, choices)
+        return str(value)
+
+    return check

@@ -7,28 +7,24 @@ each name. A point is the measure's summary over the same queries for all system
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
 from irmetrics import checks
-from irmetrics.data.run import Run, run_rows
-from irmetrics.errors import InputError, shown
-from irmetrics.evaluation.systems import (
-    Options,
-    doubts,
-    evaluate_systems,
-    named_systems,
-    naming,
-    options_from,
-    warn,
-)
+from irmetrics.data.run import run_of
+from irmetrics.errors import InputError, name_system, shown, warn
+from irmetrics.evaluation.plan import Options, Plan
+from irmetrics.evaluation.systems import evaluate_systems, named_systems, warnings_of
+from irmetrics.hints import EvaluateOptions, Source
 from irmetrics.measures.ranks import ELEVEN_LEVELS
 from irmetrics.measures.requests import Request, make_request
 from irmetrics.names.parser import parse_measure
+from irmetrics.public import public
 from irmetrics.readers.raw import Reading
 from irmetrics.results.result import Result
-from irmetrics.segments import Floats, lengths_of
+from irmetrics.results.together import shared_summaries
+from irmetrics.segments import Floats
 
 __all__ = ["Curve", "at_cutoffs", "precision_recall", "recall_fallout"]
 
@@ -42,8 +38,13 @@ class Curve(NamedTuple):
     y: Floats
 
 
+@public
 def precision_recall(
-    qrels: Any, systems: Mapping[str, Any], *, rel: float | None = None, **options: Any
+    qrels: Source,
+    systems: Mapping[str, Source],
+    *,
+    rel: float | None = None,
+    **options: Unpack[EvaluateOptions],
 ) -> dict[str, Curve]:
     """x is recall 0, 0.1, ..., 1, and y the highest precision at any recall of at least that.
 
@@ -57,28 +58,27 @@ def precision_recall(
         f"IPrec@{level}": make_request("interpolated_precision", {"recall": level, "rel": rel})
         for level in ELEVEN_LEVELS
     }
-    points = _summaries(qrels, named_systems(systems), requests, options_from(options))
+    points = _summaries(qrels, named_systems(systems), requests, Options.among(options))
     return {name: Curve(np.array(ELEVEN_LEVELS), y) for name, y in points.items()}
 
 
+@public
 def recall_fallout(
-    qrels: Any,
-    systems: Mapping[str, Any],
+    qrels: Source,
+    systems: Mapping[str, Source],
     *,
     cutoffs: Iterable[int] | None = None,
     rel: float | None = None,
-    **options: Any,
+    **options: Unpack[EvaluateOptions],
 ) -> dict[str, Curve]:
     """x is fall-out and y recall, at each cutoff. It needs `collection_size`.
-
-    The default cutoffs grow from 1 to the longest ranking.
 
     >>> import irmetrics as ir
     >>> x, y = ir.curves.recall_fallout([{1, 2}], {"a": [[1, 8, 2]]}, collection_size=12)["a"]
     >>> x.tolist(), y.tolist()
     ([0.0, 0.1, 0.1], [0.5, 0.5, 1.0])
     """
-    scoring = options_from(options)
+    scoring = Options.among(options)
     runs, depths = _with_cutoffs(systems, cutoffs, scoring)
     requests = {
         f"{name}@{k}": make_request(name, {"k": k, "rel": rel})
@@ -89,17 +89,16 @@ def recall_fallout(
     return {name: Curve(*both.reshape(2, -1)) for name, both in points.items()}
 
 
+@public
 def at_cutoffs(
-    qrels: Any,
-    systems: Mapping[str, Any],
+    qrels: Source,
+    systems: Mapping[str, Source],
     measure: str,
     *,
     cutoffs: Iterable[int] | None = None,
-    **options: Any,
+    **options: Unpack[EvaluateOptions],
 ) -> dict[str, Curve]:
-    """x is the cutoff and y the measure, which is named with no cutoff: "nDCG" or "P(rel=2)".
-
-    The default cutoffs grow from 1 to the longest ranking.
+    """x is the cutoff and y the `measure`, which is named with no cutoff: "nDCG" or "P(rel=2)".
 
     >>> import irmetrics as ir
     >>> ir.curves.at_cutoffs([{1}], {"a": [[1, 8]]}, "P", cutoffs=[1, 2, 4])["a"].y.tolist()
@@ -107,7 +106,7 @@ def at_cutoffs(
     """
     if not isinstance(measure, str) or "@" in measure:
         raise InputError(f'Name one measure with no cutoff, such as "nDCG", not {shown(measure)}.')
-    scoring = options_from(options)
+    scoring = Options.among(options)
     runs, depths = _with_cutoffs(systems, cutoffs, scoring)
     requests = {
         key: asked for k in depths for key, asked in parse_measure(f"{measure}@{k}").items()
@@ -119,7 +118,7 @@ def at_cutoffs(
 
 
 def _with_cutoffs(
-    systems: Mapping[str, Any], cutoffs: Iterable[int] | None, options: Options
+    systems: Mapping[str, Source], cutoffs: Iterable[int] | None, options: Options
 ) -> tuple[dict[str, Any], Sequence[int]]:
     runs = named_systems(systems)
     if cutoffs is not None:
@@ -130,19 +129,21 @@ def _with_cutoffs(
         return runs, depths
     reading, longest = Reading("run", order=options.order, progress=options.progress), 1
     for name, source in runs.items():
-        with naming(name):
-            rows = run_rows(source, reading, options.duplicates)
-        runs[name] = Run.of_rows(rows)
-        longest = max(longest, lengths_of(rows.offsets).max(initial=0))
+        try:
+            runs[name] = run_of(source, reading, options.duplicates)
+        except InputError as error:
+            name_system(name, error)
+            raise
+        longest = max(longest, runs[name].lengths.max(initial=0))
     return runs, sorted({round(k) for k in np.geomspace(1, longest, _DEFAULT_POINTS).tolist()})
 
 
 def _summaries(
-    qrels: Any, runs: Mapping[str, Any], requests: Mapping[str, Request], options: Options
+    qrels: Source, runs: Mapping[str, Any], requests: Mapping[str, Request], options: Options
 ) -> dict[str, Floats]:
-    scores = evaluate_systems(qrels, runs, requests, options)
-    for found in scores.values():  # one warning of undefined values is enough for a line
-        for name in list(found.diagnostics.undefined)[1:]:
-            del found.diagnostics.undefined[name]
-    warn(doubts(scores), depth=2)
-    return {name: np.array(list(Result(found).values())) for name, found in scores.items()}
+    scores = evaluate_systems(qrels, runs, Plan(requests), options)
+    results = {name: Result(each) for name, each in scores.items()}
+    first = [next(iter(requests))]  # one warning of undefined values is enough for a line
+    warn(warnings_of({name: Result(each.only_measures(first)) for name, each in scores.items()}))
+    points = [shared_summaries(results.values(), key)[0] for key in requests]
+    return dict(zip(results, np.transpose(points), strict=True))

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
-_EXTRA_OF = {"scipy": "stats", "matplotlib": "plot", "tqdm": "progress"}
+_EXTRA_OF = {"scipy": "stats", "matplotlib": "plot", "tqdm": "progress", "pyarrow": "parquet"}
 
 
 def require(module: str, purpose: str) -> Any:

@@ -3,18 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from irmetrics import curves
-from irmetrics.comparison import Comparison
+from irmetrics.analysis.thresholds import Thresholds
+from irmetrics.comparison.report import Comparison
+from irmetrics.errors import InputError
 from irmetrics.extras import require
+from irmetrics.hints import EvaluateOptions, Source
+from irmetrics.public import public
+from irmetrics.segments import count_up
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+else:
+    Axes = Any  # so that the hints resolve without matplotlib
 
-__all__ = ["at_cutoffs", "differences", "intervals", "precision_recall", "recall_fallout"]
+__all__ = [
+    "at_cutoffs",
+    "differences",
+    "intervals",
+    "precision_recall",
+    "recall_fallout",
+    "thresholds",
+]
 
 # Their lengths share no factor, so lines differ in greyscale however many there are.
 _DASHES = ("-", "--", "-.", ":")
@@ -22,53 +36,69 @@ _MARKERS = ("o", "s", "^", "D", "v", "X", "P", "*", "<")
 _AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
+@public
 def precision_recall(
-    qrels: Any, systems: Mapping[str, Any], *, ax: Axes | None = None, **options: Any
+    qrels: Source,
+    systems: Mapping[str, Source],
+    *,
+    rel: float | None = None,
+    ax: Axes | None = None,
+    **options: Unpack[EvaluateOptions],
 ) -> Axes:
     """Interpolated precision at eleven recall levels, a line a system.
-
-    The arguments are those of `curves.precision_recall`.
 
     >>> import irmetrics as ir
     >>> ir.plot.precision_recall([{1, 2}], {"a": [[1, 8, 2]]}).get_xlabel()
     'Recall'
     """
-    ax = _lines(ax, curves.precision_recall(qrels, systems, **options))
+    ax = _lines(ax, curves.precision_recall(qrels, systems, rel=rel, **options))
     ax.set_ylim(-0.02, 1.02)
     return _labelled(ax, "Recall", "Interpolated precision")
 
 
+@public
 def recall_fallout(
-    qrels: Any, systems: Mapping[str, Any], *, ax: Axes | None = None, **options: Any
+    qrels: Source,
+    systems: Mapping[str, Source],
+    *,
+    cutoffs: Iterable[int] | None = None,
+    rel: float | None = None,
+    ax: Axes | None = None,
+    **options: Unpack[EvaluateOptions],
 ) -> Axes:
     """Recall against fall-out as the cutoff grows, a line a system.
-
-    The arguments are those of `curves.recall_fallout`.
 
     >>> import irmetrics as ir
     >>> ir.plot.recall_fallout([{1, 2}], {"a": [[1, 8, 2]]}, collection_size=9).get_xlabel()
     'Fall-out'
     """
     return _labelled(
-        _lines(ax, curves.recall_fallout(qrels, systems, **options)), "Fall-out", "Recall"
+        _lines(ax, curves.recall_fallout(qrels, systems, cutoffs=cutoffs, rel=rel, **options)),
+        "Fall-out",
+        "Recall",
     )
 
 
+@public
 def at_cutoffs(
-    qrels: Any, systems: Mapping[str, Any], measure: str, *, ax: Axes | None = None, **options: Any
+    qrels: Source,
+    systems: Mapping[str, Source],
+    measure: str,
+    *,
+    cutoffs: Iterable[int] | None = None,
+    ax: Axes | None = None,
+    **options: Unpack[EvaluateOptions],
 ) -> Axes:
-    """A measure against the cutoff k, a line a system.
-
-    The arguments are those of `curves.at_cutoffs`.
+    """A `measure`, named with no cutoff, against the cutoff k, a line a system.
 
     >>> import irmetrics as ir
     >>> ir.plot.at_cutoffs([{1, 2}], {"a": [[1, 8, 2]]}, "nDCG").get_ylabel()
     'nDCG@k'
     """
-    lines = curves.at_cutoffs(qrels, systems, measure, **options)
+    lines = curves.at_cutoffs(qrels, systems, measure, cutoffs=cutoffs, **options)
     ax = _lines(ax, lines)
-    cutoffs = next(iter(lines.values())).x
-    if cutoffs[-1] > 30 * cutoffs[0]:
+    depths = next(iter(lines.values())).x
+    if depths[-1] > 30 * depths[0]:
         ax.set_xscale("log")
         ax.xaxis.set_major_formatter("{x:,.0f}")
     else:
@@ -76,20 +106,23 @@ def at_cutoffs(
     return _labelled(ax, "Cutoff k", f"{measure}@k")
 
 
+@public
 def differences(
     comparison: Comparison, measure: str, system: str, other: str, *, ax: Axes | None = None
 ) -> Axes:
-    """system - other for each query, sorted. Queries where either is NaN are left out.
+    """`system` - `other` on a `measure` of a `comparison` for each query, sorted.
+
+    Queries where either is NaN are left out.
 
     >>> import irmetrics as ir
-    >>> c = ir.compare([{1}, {2}], {"a": [[1], [9, 2]], "b": [[9, 1], [2]]}, ["RR"])
+    >>> c = ir.compare([{1}, {2}], {"a": [[1], [9, 2]], "b": [[9, 1], [2]]}, ["RR"], test=None)
     >>> ir.plot.differences(c, "RR", "a", "b").get_ylabel()
     'Difference in RR'
     """
     gaps = comparison.differences(measure, system, other)
     gaps = np.sort(gaps[~np.isnan(gaps)])[::-1]
     ax = _axes(ax)
-    edges = np.arange(len(gaps) + 1) + 0.5
+    edges = count_up(len(gaps) + 1) + 0.5
     entries = []
     for name, part, shade in (
         (system, gaps.clip(min=0), "#1f4e79"),
@@ -103,20 +136,21 @@ def differences(
     return _labelled(ax, "Queries, sorted by difference", f"Difference in {measure}")
 
 
+@public
 def intervals(comparison: Comparison, measure: str, *, ax: Axes | None = None) -> Axes:
-    """Each system's mean and its bootstrap interval.
+    """Each system's mean on a `measure` of a `comparison`, and its bootstrap interval.
 
     Intervals that overlap do not show that a paired difference is not significant.
 
     >>> import irmetrics as ir
-    >>> c = ir.compare([{1}, {2}], {"a": [[1], [9, 2]], "b": [[9, 1], [2]]}, ["RR"])
+    >>> c = ir.compare([{1}, {2}], {"a": [[1], [9, 2]], "b": [[9, 1], [2]]}, ["RR"], test=None)
     >>> ir.plot.intervals(c, "RR").get_xlabel()
     'RR'
     """
     names = list(comparison.results)
     low, high = np.transpose([comparison.interval(measure, name) for name in names])
     ax = _axes(ax)
-    rows = np.arange(len(names))
+    rows = count_up(len(names))
     bars = ax.hlines(rows, low, high, linewidth=2)
     means = [comparison.results[name][measure] for name in names]
     (dots,) = ax.plot(means, rows, "o", color="C0", markerfacecolor="white", markeredgewidth=2)
@@ -125,6 +159,36 @@ def intervals(comparison: Comparison, measure: str, *, ax: Axes | None = None) -
     level = f"{100 * (1 - comparison.settings.alpha):g}% bootstrap interval"
     _legend(ax, [(dots, "Mean"), (bars, level)], loc="upper center", ncols=2)
     return _labelled(ax, measure, "System")
+
+
+@public
+def thresholds(points: Thresholds, *, alpha: float = 1, ax: Axes | None = None) -> Axes:
+    """Precision, recall and F against the threshold, with the best F marked.
+
+    points: What `ir.thresholds` gave.
+    alpha: The weight of `f_alpha`; 1 is F1.
+
+    >>> import irmetrics as ir
+    >>> ir.plot.thresholds(ir.thresholds([{"a"}], [{"a": 0.9, "b": 0.2}])).get_xlabel()
+    'Threshold'
+    """
+    if not isinstance(points, Thresholds):
+        raise InputError("plot.thresholds draws what ir.thresholds(qrels, run) returns.")
+    f_values, name = points.table.f_alpha(alpha), "F1" if alpha == 1 else f"F, alpha = {alpha:g}"
+    best = points.best(f"f_alpha(alpha={float(alpha)})")
+    # Millions of points would draw the same lines, slowly. The strictest change the most.
+    count = len(f_values)
+    steps = np.append(np.geomspace(1, count, 1000), np.linspace(1, count, 1000))
+    at = np.unique(np.append(steps.round().astype(np.int64) - 1, f_values.argmax()))
+    at = at[np.isfinite(points.threshold[at])]
+    values = {"Precision": points.table.precision, "Recall": points.table.recall, name: f_values}
+    ax = _lines(ax, {key: curves.Curve(points.threshold[at], y[at]) for key, y in values.items()})
+    for line in ax.lines[-len(values) :]:
+        line.set_drawstyle("steps-post")  # nothing changes until the next score is reached
+    mark = ax.axvline(best.threshold, color="0.4", linewidth=0.8)
+    _legend(ax, [(mark, f"Best F, at {best.threshold:.4g}")], handlelength=3)
+    ax.set_ylim(-0.02, 1.02)
+    return _labelled(ax, "Threshold", "Value")
 
 
 def _axes(ax: Axes | None) -> Axes:
@@ -154,13 +218,26 @@ def _lines(given: Axes | None, lines: Mapping[str, curves.Curve]) -> Axes:
 
 def _legend(ax: Axes, entries: Iterable[tuple[Any, str]], **style: Any) -> None:
     """Add to the legend. Labels are set afterwards, or matplotlib would hide _x and typeset $x$."""
+    own = list(entries)
     if earlier := ax.get_legend():
-        texts = [text.get_text() for text in earlier.get_texts()]
-        entries = [*zip(earlier.legend_handles, texts, strict=True), *entries]
-    handles, labels = zip(*entries, strict=True)
-    legend = ax.legend(handles, ["-"] * len(labels), **style)
-    for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.set(text=label, **_AS_TEXT)
+        kept: list[Any] = list(zip(earlier.legend_handles, earlier.get_texts(), strict=True))
+    else:  # the caller may have labelled lines, and not yet asked for a legend
+        ours = [handle for handle, _ in own]
+        labelled = zip(*ax.get_legend_handles_labels(), strict=True)
+        kept = [(handle, label) for handle, label in labelled if handle not in ours]
+    legend = ax.legend([handle for handle, _ in kept + own], ["-"] * len(kept + own), **style)
+    if earlier:
+        legend.set_title(earlier.get_title().get_text() or None)  # type: ignore[arg-type]
+    texts = legend.get_texts()
+    for text, (_, label) in zip(texts, kept, strict=False):
+        if isinstance(label, str):
+            text.set_text(label)
+        else:
+            text.set(
+                text=label.get_text(), parse_math=label.get_parse_math(), usetex=label.get_usetex()
+            )
+    for text, (_, name) in zip(texts[len(kept) :], own, strict=True):
+        text.set(text=name, **_AS_TEXT)
 
 
 def _labelled(ax: Axes, x: str, y: str) -> Axes:

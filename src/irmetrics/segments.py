@@ -21,6 +21,11 @@ Bools: TypeAlias = Array
 SPAN = 1 << 16  # entries worked on at a time, so that temporaries stay in cache
 
 
+def count_up(stop: int) -> Ints:
+    """0, 1, ..., stop - 1. Plain `arange` has 32 bits on Windows before numpy 2."""
+    return np.arange(stop, dtype=np.int64)
+
+
 def offsets_of(counts: Ints) -> Ints:
     """The offsets of segments with these lengths."""
     offsets = np.zeros(len(counts) + 1, np.int64)
@@ -34,9 +39,14 @@ def lengths_of(offsets: Ints) -> Ints:
     return lengths
 
 
+def count_in(positions: Ints, offsets: Ints) -> Ints:
+    """How many of these ascending positions each segment holds."""
+    return lengths_of(positions.searchsorted(offsets))
+
+
 def owners(offsets: Ints) -> Ints:
     """The segment of each entry."""
-    return np.arange(len(offsets) - 1).repeat(lengths_of(offsets))
+    return count_up(len(offsets) - 1).repeat(lengths_of(offsets))
 
 
 def owner_of(offsets: Ints, position: int) -> int:
@@ -48,7 +58,7 @@ def ranges(starts: Ints | int, counts: Ints) -> Ints:
     """`range(start, start + count)` for each pair, end to end."""
     offsets = offsets_of(counts)
     result: Ints = (starts - offsets[:-1]).repeat(counts)
-    result += np.arange(offsets[-1])
+    result += count_up(offsets[-1])
     return result
 
 
@@ -80,7 +90,7 @@ def true_positions(mask: Bools) -> Ints:
 def inverse(order: Ints) -> Ints:
     """Where a permutation puts each entry."""
     place = np.empty(len(order), np.int64)
-    place[order] = np.arange(len(order))
+    place[order] = count_up(len(order))
     return place
 
 
@@ -89,6 +99,8 @@ def ratio(top: Numbers, bottom: Numbers, undefined: float = 0.0) -> Floats:
     if isinstance(bottom, np.ndarray) and np.count_nonzero(bottom) == bottom.size:
         quotient: Floats = top / bottom
         return quotient
+    if type(bottom) is int or type(bottom) is float:
+        return top / bottom if bottom else top * 0.0 + undefined  # type: ignore[return-value]
     zero = np.equal(bottom, 0)
     return np.where(zero, undefined, top / np.where(zero, 1, bottom))
 
@@ -136,7 +148,7 @@ def padded(values: Array, offsets: Ints, fill: float) -> Iterator[Padded]:
     """
     for span in spans(offsets):
         lengths = lengths_of(span.offsets)
-        segments = np.arange(span.segments.start, span.segments.stop)
+        segments = count_up(len(lengths)) + span.segments.start
         groups: list[tuple[Ints, slice | Ints, Ints]] = []
         if lengths.max() * len(lengths) > 2 * span.offsets[-1]:
             magnitude = np.frexp(lengths)[1]
@@ -148,7 +160,7 @@ def padded(values: Array, offsets: Ints, fill: float) -> Iterator[Padded]:
         for group, entries, counts in groups:
             width = counts.max()
             if counts.min() < width:
-                real = np.arange(width) < counts[:, None]
+                real = count_up(width) < counts[:, None]
                 matrix = np.full(real.shape, fill, values.dtype)
                 matrix[real] = values[entries]
                 yield Padded(group, entries, matrix, real)
@@ -181,7 +193,7 @@ def largest(values: Floats, offsets: Ints, most: float) -> tuple[Floats, Ints]:
     for rows in padded(values, offsets, -np.inf):
         kept = counts[rows.segments]
         best = np.sort(rows.matrix, axis=1)[:, ::-1][:, : kept.max()]
-        top[ranges(top_offsets[rows.segments], kept)] = best[np.arange(kept.max()) < kept[:, None]]
+        top[ranges(top_offsets[rows.segments], kept)] = best[count_up(kept.max()) < kept[:, None]]
     return top, top_offsets
 
 

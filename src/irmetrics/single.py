@@ -6,22 +6,24 @@ A label above 0 is relevant; with `rel`, a label of at least that.
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias, Unpack, cast
+from typing import Literal
 
-from irmetrics.evaluation.calls import NO_RUN, RankingOptions, count, score_one
+from irmetrics.evaluation.calls import count, score_one
+from irmetrics.hints import Duplicates, Gain, OneQuery, Order, Size, Ties
 from irmetrics.measures.contingency import Contingency
-from irmetrics.measures.gains import Gain
-
-One: TypeAlias = Any  # a set, list, dict or flat array; pairs or records
+from irmetrics.public import public
 
 
+@public
 def precision(
-    relevant: One,
-    retrieved: One,
+    relevant: OneQuery,
+    retrieved: OneQuery,
     *,
     k: int | None = None,
     rel: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> float:
     """The share of the retrieved documents that are relevant: tp / (tp + fp).
 
@@ -31,16 +33,19 @@ def precision(
     >>> ir.precision({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"])
     0.6
     """
-    return score_one("precision", relevant, retrieved, ranking, k=k, rel=rel)
+    return score_one("precision", locals())
 
 
+@public
 def recall(
-    relevant: One,
-    retrieved: One,
+    relevant: OneQuery,
+    retrieved: OneQuery,
     *,
     k: int | None = None,
     rel: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> float:
     """The share of the relevant documents that were retrieved: tp / (tp + fn).
 
@@ -50,17 +55,20 @@ def recall(
     >>> ir.recall({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"])
     0.75
     """
-    return score_one("recall", relevant, retrieved, ranking, k=k, rel=rel)
+    return score_one("recall", locals())
 
 
+@public
 def fallout(
-    relevant: One,
-    retrieved: One,
+    relevant: OneQuery,
+    retrieved: OneQuery,
     *,
-    collection_size: float | str | None = None,
+    collection_size: Size | None = None,
     k: int | None = None,
     rel: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> float:
     """The share of the non-relevant documents that were retrieved: fp / (fp + tn).
 
@@ -70,13 +78,12 @@ def fallout(
     >>> round(ir.fallout({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"], collection_size=10), 4)
     0.3333
     """
-    return score_one(
-        "fallout", relevant, retrieved, ranking, collection_size=collection_size, k=k, rel=rel
-    )
+    return score_one("fallout", locals())
 
 
+@public
 def generality(
-    relevant: One, *, collection_size: float | str | None = None, rel: float | None = None
+    relevant: OneQuery, *, collection_size: Size | None = None, rel: float | None = None
 ) -> float:
     """The share of the collection that is relevant: R / N.
 
@@ -86,16 +93,19 @@ def generality(
     >>> ir.generality({"a", "b", "c", "d"}, collection_size=10)
     0.4
     """
-    return score_one("generality", relevant, NO_RUN, {}, collection_size=collection_size, rel=rel)
+    return score_one("generality", locals())
 
 
+@public
 def loss_ratio(
-    relevant: One,
-    retrieved: One,
+    relevant: OneQuery,
+    retrieved: OneQuery,
     *,
     k: int | None = None,
     rel: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> float:
     """The share of the relevant documents that were missed: 1 - recall.
 
@@ -105,16 +115,19 @@ def loss_ratio(
     >>> ir.loss_ratio({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"])
     0.25
     """
-    return score_one("loss_ratio", relevant, retrieved, ranking, k=k, rel=rel)
+    return score_one("loss_ratio", locals())
 
 
+@public
 def f1(
-    relevant: One,
-    retrieved: One,
+    relevant: OneQuery,
+    retrieved: OneQuery,
     *,
     k: int | None = None,
     rel: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> float:
     """The harmonic mean of precision P and recall R: 2 P R / (P + R).
 
@@ -124,87 +137,93 @@ def f1(
     >>> round(ir.f1({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"]), 4)
     0.6667
     """
-    return score_one("f1", relevant, retrieved, ranking, k=k, rel=rel)
+    return score_one("f1", locals())
 
 
+@public
 def f_alpha(
-    relevant: One,
-    retrieved: One,
+    relevant: OneQuery,
+    retrieved: OneQuery,
     *,
     alpha: float,
     k: int | None = None,
     rel: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> float:
     """(1 + α) P R / (α P + R), of precision P and recall R, for finite α > 0.
 
     α is not squared; a larger one favours recall. 0 if no relevant document is retrieved.
 
+    alpha: The weight α, above 0. A larger one favours recall.
     >>> import irmetrics as ir
     >>> round(ir.f_alpha({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"], alpha=2), 4)
     0.6923
     """
-    return score_one("f_alpha", relevant, retrieved, ranking, alpha=alpha, k=k, rel=rel)
+    return score_one("f_alpha", locals())
 
 
+@public
 def f_beta(
-    relevant: One,
-    retrieved: One,
+    relevant: OneQuery,
+    retrieved: OneQuery,
     *,
     beta: float,
     k: int | None = None,
     rel: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> float:
     """(1 + β²) P R / (β² P + R), of precision P and recall R: `f_alpha` with α = β².
 
     0 if no relevant document is retrieved.
 
+    beta: The weight β, above 0. A larger one favours recall.
     >>> import irmetrics as ir
     >>> round(ir.f_beta({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"], beta=2), 4)
     0.7143
     """
-    return score_one("f_beta", relevant, retrieved, ranking, beta=beta, k=k, rel=rel)
+    return score_one("f_beta", locals())
 
 
+@public
 def mean_rank(
-    relevant: One,
-    retrieved: One,
+    relevant: OneQuery,
+    retrieved: OneQuery,
     *,
     k: int | None = None,
     rel: float | None = None,
-    unretrieved: str | None = None,
-    collection_size: float | str | None = None,
-    **ranking: Unpack[RankingOptions],
+    unretrieved: Literal["ignore", "last"] | None = None,
+    collection_size: Size | None = None,
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> float:
     """The mean rank, from 1, of the m relevant documents retrieved: (Σ t_j) / m.
 
     Lower is better. NaN if m = 0. A short list can flatter it, so read it beside recall. With
     `unretrieved="last"`, missed documents take the last ranks of `collection_size` and count too.
 
+    unretrieved: "ignore" the relevant documents that were missed, or rank them "last".
     >>> import irmetrics as ir
     >>> round(ir.mean_rank({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"]), 4)
     3.3333
     """
-    return score_one(
-        "mean_rank",
-        relevant,
-        retrieved,
-        ranking,
-        k=k,
-        rel=rel,
-        unretrieved=unretrieved,
-        collection_size=collection_size,
-    )
+    return score_one("mean_rank", locals())
 
 
+@public
 def rank_compactness(
-    relevant: One,
-    retrieved: One,
+    relevant: OneQuery,
+    retrieved: OneQuery,
     *,
     k: int | None = None,
     rel: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> float:
     """How tightly the m relevant documents retrieved sit at the top: (Σ j / t_j) / m.
 
@@ -215,47 +234,45 @@ def rank_compactness(
     >>> round(ir.rank_compactness({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"]), 4)
     0.5889
     """
-    return score_one("rank_compactness", relevant, retrieved, ranking, k=k, rel=rel)
+    return score_one("rank_compactness", locals())
 
 
+@public
 def average_precision(
-    relevant: One,
-    retrieved: One,
+    relevant: OneQuery,
+    retrieved: OneQuery,
     *,
     k: int | None = None,
     rel: float | None = None,
-    denominator: str | None = None,
-    empty: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    denominator: Literal["relevant", "min"] | None = None,
+    empty: Literal[0, 1] | None = None,
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> float:
     """(Σ j / t_j) / R, where t_j is the rank of the j-th hit and R documents are relevant.
 
     A cutoff still divides by R; with `denominator="min"`, by min(k, R). 0 if R = 0, or 1 with
     `empty=1`.
 
+    denominator: Divide by all the "relevant" documents, or by the "min" of those and k.
     >>> import irmetrics as ir
     >>> round(ir.average_precision({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"]), 4)
     0.4417
     """
-    return score_one(
-        "average_precision",
-        relevant,
-        retrieved,
-        ranking,
-        k=k,
-        rel=rel,
-        denominator=denominator,
-        empty=empty,
-    )
+    return score_one("average_precision", locals())
 
 
+@public
 def reciprocal_rank(
-    relevant: One,
-    retrieved: One,
+    relevant: OneQuery,
+    retrieved: OneQuery,
     *,
     k: int | None = None,
     rel: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> float:
     """1 / the rank of the first relevant document.
 
@@ -265,40 +282,44 @@ def reciprocal_rank(
     >>> ir.reciprocal_rank({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"])
     0.5
     """
-    return score_one("reciprocal_rank", relevant, retrieved, ranking, k=k, rel=rel)
+    return score_one("reciprocal_rank", locals())
 
 
+@public
 def dcg(
-    relevant: One,
-    retrieved: One,
+    relevant: OneQuery,
+    retrieved: OneQuery,
     *,
     k: int | None = None,
     gain: Gain | None = None,
     rel: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> float:
     """Discounted cumulative gain: Σ gain / log2(rank + 1).
 
-    `gain` is "linear" (the label; the default), "exponential" (2^label - 1), "binary" (1 if
-    relevant; the one that takes `rel`) or a mapping from label to gain, in which unlisted labels
-    keep their value. Unjudged documents and negative labels have gain 0.
+    Unjudged documents and negative labels have gain 0.
 
     >>> import irmetrics as ir
     >>> round(ir.dcg({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"]), 4)
     1.5178
     """
-    return score_one("dcg", relevant, retrieved, ranking, k=k, gain=gain, rel=rel)
+    return score_one("dcg", locals())
 
 
+@public
 def ndcg(
-    relevant: One,
-    retrieved: One,
+    relevant: OneQuery,
+    retrieved: OneQuery,
     *,
     k: int | None = None,
     gain: Gain | None = None,
     rel: float | None = None,
-    empty: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    empty: Literal[0, 1] | None = None,
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> float:
     """`dcg` over that of the best ranking of the judgments, with the same `k` and `gain`.
 
@@ -308,11 +329,18 @@ def ndcg(
     >>> round(ir.ndcg({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"]), 4)
     0.5925
     """
-    return score_one("ndcg", relevant, retrieved, ranking, k=k, gain=gain, rel=rel, empty=empty)
+    return score_one("ndcg", locals())
 
 
+@public
 def r_precision(
-    relevant: One, retrieved: One, *, rel: float | None = None, **ranking: Unpack[RankingOptions]
+    relevant: OneQuery,
+    retrieved: OneQuery,
+    *,
+    rel: float | None = None,
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> float:
     """The share of the top R that is relevant, where R documents are relevant.
 
@@ -322,16 +350,19 @@ def r_precision(
     >>> ir.r_precision({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"])
     0.5
     """
-    return score_one("r_precision", relevant, retrieved, ranking, rel=rel)
+    return score_one("r_precision", locals())
 
 
+@public
 def success(
-    relevant: One,
-    retrieved: One,
+    relevant: OneQuery,
+    retrieved: OneQuery,
     *,
     k: int | None = None,
     rel: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> float:
     """1 if a relevant document is retrieved, else 0.
 
@@ -341,17 +372,20 @@ def success(
     >>> ir.success({"a", "b", "c", "d"}, ["x", "a", "b", "y", "c"])
     1.0
     """
-    return score_one("success", relevant, retrieved, ranking, k=k, rel=rel)
+    return score_one("success", locals())
 
 
+@public
 def contingency(
-    relevant: One,
-    retrieved: One,
+    relevant: OneQuery,
+    retrieved: OneQuery,
     *,
-    collection_size: float | str | None = None,
+    collection_size: Size | None = None,
     k: int | None = None,
     rel: float | None = None,
-    **ranking: Unpack[RankingOptions],
+    order: Order | None = None,
+    duplicates: Duplicates = "error",
+    ties: Ties | None = None,
 ) -> Contingency[float]:
     """The 2×2 table: tp, fp, fn and, if the collection's size is known, tn.
 
@@ -361,5 +395,5 @@ def contingency(
     >>> ir.contingency({"a", "b"}, ["a", "x", "y"], collection_size=10)
     Contingency(tp=1, fp=2, fn=1, tn=6)
     """
-    table = count(False, relevant, retrieved, ranking, collection_size, k=k, rel=rel)
-    return cast("Contingency[float]", table)
+    table: Contingency[float] = count(locals(), many=False)[0]
+    return table

@@ -125,6 +125,8 @@ def test_evaluate_as_text(command):
         ]
     )
     assert "nDCG@10" in command("evaluate qrels part --skip-missing")
+    assert command.errors == ""
+    assert "nDCG@10" in command("evaluate qrels part")
     assert command.errors.startswith("irmetrics: warning: The run lacks")
 
 

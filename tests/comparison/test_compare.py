@@ -153,7 +153,7 @@ def test_memory_stays_flat_as_resamples_grow():
     assert peaks[1] < 1.2 * peaks[0]
 
 
-TWO = {"a": [1, 2], "b": [2, 1]}
+TWO = {"a": [1, 2] * 4, "b": [2, 1] * 4}
 RUNS = {"a": [[1], [1]], "b": [[1], [2, 1]]}
 
 
@@ -172,9 +172,12 @@ RUNS = {"a": [[1], [1]], "b": [[1], [2, 1]]}
         ("'skip_missing'?", lambda: compare(TWO, skip_mising=True)),
         ("system 'c'", lambda: compare(TWO).p_value("dcg", "a", "c")),
         ("measure 'AP'", lambda: compare(TWO).interval("AP", "a")),
-        ("not tested", lambda: compare(TWO | {"c": [1, 1]}, baseline="c").p_value("dcg", "a", "b")),
-        ("geometric mean", lambda: ir.compare([1, 1], RUNS, ["gm_map"])),
-        ("its sum", lambda: ir.compare([1, 1], RUNS, ["num_ret"])),
+        (
+            "not tested",
+            lambda: compare(TWO | {"c": [1, 1] * 4}, baseline="c").p_value("dcg", "a", "b"),
+        ),
+        ("geometric mean", lambda: ir.compare([1, 1], RUNS, ["gm_map"]).pair("gm_map", "a", "b")),
+        ("its sum", lambda: ir.compare([1, 1], RUNS, ["num_ret"]).interval("num_ret", "a")),
         ("only 1 query", lambda: ir.compare([1, 1], RUNS, ["mean_rank@1"])),
         ("System 'c': run, query 1", lambda: ir.compare([1, 1], RUNS | {"c": [[1], [2, 2]]})),
     ],

@@ -91,11 +91,23 @@ def test_order_names_what_decides(order, rank):
     assert ir.batch.mean_rank({1: {"a"}}, frame, order=order)[0] == rank
 
 
-def test_rising_scores_with_no_rank_are_doubted_only_in_bulk():
-    rising = dict(zip("abcde", range(5), strict=True))
-    assert "order" in refusal(ir.batch.recall, [{"a"}] * 10, [rising] * 10)
-    for run in ([rising] * 9, [rising] * 10 + [{"a": 2, "b": 1}], [{"a": 1, "b": 2}] * 20):
-        assert ir.evaluate([{"a"}] * len(run), run, "recall")["recall"] == 1
+@pytest.mark.parametrize(("queries", "length"), [(1, 10), (8, 3), (20, 2), (3, 5)])
+def test_rising_scores_with_no_rank_are_doubted_once_chance_cannot_explain_them(queries, length):
+    def score(queries, length, *more, **options):
+        run = [{doc: doc / 7 for doc in range(length)}] * queries + list(more)
+        return ir.batch.reciprocal_rank([{0}] * len(run), run, **options)[0]
+
+    assert 'order="distance"' in refusal(score, queries, length)
+    assert score(queries, length, order="distance") == 1
+    assert (
+        score(queries, length, {0: 2, 1: 1}) == score(queries, length, order="score") == 1 / length
+    )
+    fewer = (queries - 1, length) if queries > 1 else (1, length - 1)
+    assert score(*fewer) == 1 / fewer[1]
+
+
+def test_ties_are_no_evidence_of_distances():
+    assert ir.recall({0}, dict.fromkeys(range(50), 0.5) | {50: 0.75}) == 1
 
 
 def test_documents_of_one_rank_are_not_compared():
@@ -248,7 +260,7 @@ BAD = {
     "looks like a run": lambda: ir.Qrels(frame(rank=[1, 2], score=[2, 1])),
     "look like judgments": lambda: ir.Run(frame(label=[1, 0])),
     "none is the label": lambda: ir.Qrels(frame(clicks=[1, 0])),
-    "none is a score or a rank": lambda: ir.Run(frame(distance=[1, 2])),
+    "none is a score or a rank": lambda: ir.Run(frame(weight=[1, 2])),
     "columns names 'scor'.*'score'": lambda: ir.Run(frame(score=[2, 1]), columns={"score": "scor"}),
     "row 1: an id is missing": lambda: ir.Qrels(frame(docno=["a", None])),
     "row 1.*NaN": lambda: ir.Run(
@@ -259,7 +271,7 @@ BAD = {
         [{"qid": 1, "doc": 1}, {"qid": 1, "doc": 2, "label": 0}]
     ),
     "indexes differ": lambda: ir.batch.recall(
-        pandas.Series([[1], [2]], ["a", "b"]), pandas.Series([[2], [1]], ["b", "a"])
+        pandas.Series([[1], [2]], [5, 7]), pandas.Series([[2], [1]], [7, 5])
     ),
     "timedelta64.*not an id": lambda: ir.recall({1}, np.array([1], "m8[ns]")),
     "lazy": lambda: ir.Run(polars.LazyFrame({"qid": [1]})),

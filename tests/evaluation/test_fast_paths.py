@@ -221,14 +221,14 @@ def test_plain_csv_is_read_as_the_csv_module_reads_it(rows, chunk):
 
     def outcome():
         try:
-            read = ir.Run(io.StringIO(content), order="score").rows_of(ir.Run)
+            read = ir.Run(io.StringIO(content), order="score")._rows
         except ir.InputError as error:
             return str(error)
-        return read.queries, read.offsets.tolist(), read.ids.python(), read.values.tolist()
+        return read.queries, read.offsets.tolist(), read.ids.python(), read.keys.tolist()
 
     with tuned(chunk=chunk):
         fast = outcome()
-        with patch.object(delimited, "_plain_batch", lambda *_: None):
+        with patch.object(delimited, "plain_batch", lambda *_: None):
             assert outcome() == fast
 
 

@@ -14,6 +14,7 @@ from irmetrics.measures.catalog import CATALOG
 
 GAINS = [{}, {"gain": "exponential"}, {"gain": {1: 3, 2: 0.25, 0: 0.5}}, {"gain": {3: 0}}]
 GRADED = [*GAINS, {"gain": "binary"}, {"gain": "binary", "rel": 2}, {"min_label": 2}]
+SCALES = [{"max_rel": 3}, {"max_rel": 2, "min_rel": -1}]
 OWN_OPTIONS = {
     "f_alpha": [{"alpha": 2}, {"alpha": 0.25}],
     "f_beta": [{"beta": 2}],
@@ -31,12 +32,18 @@ OWN_OPTIONS = {
     "rbp": [{"p": 0.8}, {"p": 0.5, "scale": "none", "min_label": 2}],
     "rbp_resid": [{}, {"p": 0.5}],
     **dict.fromkeys(("ndcg_rel", "Rndcg", "G"), GAINS),
+    **dict.fromkeys(("alpha_nDCG", "alpha_DCG", "nERR_IA", "ERR_IA"), ({}, {"alpha": 0.3})),
+    **dict.fromkeys(("NRBP", "nNRBP"), ({}, {"alpha": 1, "beta": 0.8})),
+    **dict.fromkeys(("SDCG", "NERR8", "NERR9"), SCALES),
+    **{name: [*SCALES, {"max_rel": 3, "T": 0.25}] for name in ("INST", "INSQ", "BPM", "NERR11")},
+    "NERR10": [*SCALES, {"max_rel": 3, "p": 0.5}],
+    "Compat": [{}, {"p": 0.5, "normalize": False}],
 }
 
 
 def variants(measure):
     """The measure's own options, and then the common ones where it takes them."""
-    own = OWN_OPTIONS.get(measure.name, [{}])
+    own = list(OWN_OPTIONS.get(measure.name, [{}]))
     common = [{"k": 1}, {"k": 3}, {"k": 20}] if "k" in measure.options else []
     if "rel" in measure.options and measure.name not in ("dcg", "ndcg"):
         common += [{"rel": 2}, {"rel": 0}]
@@ -64,7 +71,7 @@ MONOTONE = [
     for name, (measure, options) in CASES.items()
     if holds(measure.monotone, options)
     # These make an unjudged document differ from one labelled 0, or gain fall as labels rise.
-    and not (options.get("judged_only") or options.get("rel") == 0)
+    and not (options.get("judged_only") or options.get("rel") == 0 or "min_rel" in options)
     and not isinstance(options.get("gain"), dict)
 ]
 
@@ -74,8 +81,23 @@ def slowly(name, labels, ranked):
     return reference.score(measure.name, labels, ranked, SIZE, **options)
 
 
-def values(qrels, run, names=CASES, **options):
-    return evaluate(qrels, run, names, collection_size=SIZE, **options).per_query
+def with_subtopics(qrels):
+    """The same labels, each under some subtopics."""
+    return ir.Qrels.from_subtopics(
+        {
+            query: {
+                topic: {doc: x for doc, x in labels.items() if topic in reference.subtopics_of(doc)}
+                for topic in range(4)
+            }
+            for query, labels in qrels.items()
+        }
+    )
+
+
+def values(qrels, run, names=tuple(CASES), **options):
+    if any(CASES[name][0].subtopics for name in names):
+        qrels = with_subtopics(qrels)
+    return evaluate(qrels, run, list(names), collection_size=SIZE, **options).per_query
 
 
 def test_every_row_has_a_reference_and_is_under_these_tests():
@@ -136,13 +158,19 @@ def test_values_lie_in_the_stated_range(evaluation):
     for name, found in values(*evaluation).items():
         measure, options = CASES[name]
         low, high = measure.bounds
-        high = math.inf if options.get("scale") == "none" else high
+        high = (
+            math.inf
+            if options.get("scale") == "none"
+            or ("can pass 1" in measure.edge_cases and measure.subtopics)
+            else high
+        )
         assert not ((found < low - 1e-9) | (found > high + 1e-9)).any(), name
 
 
 def assert_no_worse(better, worse):
     for name in MONOTONE:
-        lead = (better[name] - worse[name]) * (1 if CASES[name][0].better == "higher" else -1)
+        with np.errstate(invalid="ignore"):  # two first ranks may both be infinite
+            lead = (better[name] - worse[name]) * (1 if CASES[name][0].better == "higher" else -1)
         assert not (lead < -1e-12).any(), name
 
 
@@ -171,7 +199,8 @@ def test_renaming_ids_and_reordering_queries_change_nothing(evaluation, random):
     renamed = {query: {number[doc]: x for doc, x in docs.items()} for query, docs in qrels.items()}
     shuffled = {q: [number[doc] for doc in run[q]] for q in random.sample(list(run), len(run))}
     before = values(qrels, run)
-    for name, found in values(renamed, shuffled).items():
+    names = [name for name in CASES if not CASES[name][0].subtopics]  # their ideal goes by id
+    for name, found in values(renamed, shuffled, names).items():
         assert_close(found, before[name], name)
 
 
@@ -191,9 +220,12 @@ def test_single_batch_and_evaluate_agree(evaluation):
         assert {type(one) for one in ones} == {float}
         assert_close(many, by_name[name], name)
         assert_close(ones, by_name[name], name)
+        if measure.name != "generality":  # plain lists take a shorter way
+            lists = [(qrels[q], reference.ranking(run[q], {})) for q in qrels]
+            assert_close([getattr(ir, measure.name)(*x, **options) for x in lists], ones, name)
 
 
 def test_summaries():
     qrels, run = [{1}, {1}, {1}, {1}], [[1], [2, 1], [2, 3, 4, 5, 1], [2]]
     result = evaluate(qrels, run, ["num_ret", "gm_map", "median_first_rank", "first_relevant_rank"])
-    assert_close(list(result.values()), [9, (1 * 0.5 * 0.2 * 1e-5) ** 0.25, 2, 8 / 3])
+    assert_close(list(result.values()), [9, (1 * 0.5 * 0.2 * 1e-5) ** 0.25, 3.5, math.inf])

@@ -80,7 +80,7 @@ def test_micro_and_macro_averages():
 
 def test_small_integer_types_do_not_wrap_around():
     counts = np.array([200], np.uint8)
-    assert ir.Contingency(counts, counts, counts).precision.tolist() == [0.5]
+    assert ir.Contingency(tp=counts, fp=counts, fn=counts).precision.tolist() == [0.5]
 
 
 def test_huge_numbers_cost_nothing():
@@ -93,12 +93,12 @@ def test_huge_numbers_cost_nothing():
 
 @pytest.mark.parametrize("bad", [-1, math.nan, math.inf, [1, -2], "3", None, True, [[1], [1, 2]]])
 def test_counts_are_checked(bad):
-    assert "fp" in refusal(ir.Contingency, 1, bad, 1)
+    assert "fp" in refusal(ir.Contingency, tp=1, fp=bad, fn=1)
 
 
 def test_a_table_says_what_it_lacks():
-    assert "length" in refusal(ir.Contingency, [1, 2], [1, 2, 3], 0)
-    assert "tn" in refusal(lambda: ir.Contingency(1, 1, 1).fallout)
+    assert "length" in refusal(ir.Contingency, tp=[1, 2], fp=[1, 2, 3], fn=0)
+    assert "tn" in refusal(lambda: ir.Contingency(tp=1, fp=1, fn=1).fallout)
 
 
 @given(SETS, SETS)

@@ -28,7 +28,7 @@ def assert_agrees(qrels, run, level=1, sources=None):
         else f"{name}(rel={level})": name
         for name in next(iter(theirs.values()))
     }
-    ours = evaluate(*(sources or (qrels, run)), names)
+    ours = evaluate(*(sources or (qrels, run)), list(names))
     assert len(names) > 75
     for name, their_name in names.items():
         expected = [theirs[query][their_name] for query in ours.query_ids]

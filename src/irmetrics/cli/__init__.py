@@ -4,31 +4,23 @@ from __future__ import annotations
 
 import io
 import os
-import re
 import sys
 import warnings
 from collections.abc import Sequence
 
+from irmetrics.cli.wording import as_flags
 from irmetrics.errors import EvaluationWarning, InputError
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports those signals
-
-# Messages name the library's options. Here they are given as flags.
-_AS_FLAGS = (
-    (r'\b(order|ties|duplicates|test)=["\'](\w+)["\']', r"--\1 \2"),
-    (r"\bskip_missing(=True)?", "--skip-missing"),
-    (r"\bskip_no_relevant(=True)?", "--skip-no-relevant"),
-    (r"\bcollection_size\b", "--collection-size"),
-    (r'ir\.(?:Run|Qrels)\(path, encoding="([\w-]+)"\)', r"--encoding \1"),
-    (r" A bare string is read as a path.*", ""),
-    (r"use ir\.evaluate", "use irmetrics evaluate"),
-)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status. Nothing is printed until all is computed."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     is_trec = arguments[:1] == ["trec_eval"]
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # redirected on Windows, it would be cp1252
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", EvaluationWarning)
@@ -36,9 +28,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 from irmetrics.cli.trec_eval import run
             else:
                 from irmetrics.cli.commands import run
-            output = run(arguments[is_trec:])
-        for warning in caught:
-            _report("warning", warning.message, is_trec)
+            output, status = run(arguments[is_trec:])
+        for message in dict.fromkeys(str(warning.message) for warning in caught):
+            _report("warning", message, is_trec)
         _write(output)
     except BrokenPipeError:
         # Python would complain again as it flushes standard output on exit.
@@ -49,26 +41,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return _INTERRUPTED
-    return 0
+    return status
 
 
 def _write(output: str) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     sys.stdout.write(output and output + "\n")
     sys.stdout.flush()
 
 
 def _report(kind: str, message: object, is_trec: bool) -> None:
     given = " ".join(str(message).splitlines())
-    text = re.sub(r"columns=\{([^{}]*)\}", _columns_flag, given)
-    for option, flag in _AS_FLAGS:
-        text = re.sub(option, flag, text)
+    text = as_flags(given)
     if is_trec and text.count("--") > given.count("--"):
         text += " (Those flags belong to irmetrics evaluate.)"
     print(f"irmetrics: {kind}: {text}", file=sys.stderr)
-
-
-def _columns_flag(match: re.Match[str]) -> str:
-    roles = match[1].replace('"', "").replace(": ", "=").replace(" ", "").replace("None", "")
-    return f"--columns {roles}"

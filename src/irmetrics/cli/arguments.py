@@ -1,16 +1,16 @@
-"""The flags of `evaluate`, `compare` and `measures`."""
+"""The flags of `evaluate`, `compare`, `explain` and `measures`."""
 
 from __future__ import annotations
 
 import argparse
-from typing import Any, NoReturn
+from typing import Any, NoReturn, get_args
 
 import irmetrics
-from irmetrics.data.ordering import ORDERS
 from irmetrics.data.placing import TIES
-from irmetrics.data.run import DUPLICATES
+from irmetrics.data.retrieving import DUPLICATES, ORDERS
 from irmetrics.errors import InputError
-from irmetrics.names.parser import DEFAULT_MEASURES
+from irmetrics.hints import Combine
+from irmetrics.names.listing import DEFAULT_MEASURES
 from irmetrics.names.trec import literal
 
 _FORMATS = ("text", "json", "csv", "markdown", "latex", "html")
@@ -34,16 +34,38 @@ def parser() -> argparse.ArgumentParser:
     evaluate.add_argument(
         "-q", "--per-query", action="store_true", help="print each query's values"
     )
+    evaluate.add_argument("--save", metavar="FILE", help="store one run's result, for compare")
     compare = command("compare", "test whether runs differ")
     _add_scoring(compare)
     add = compare.add_argument_group("tests").add_argument
     add("--baseline", metavar="NAME", help="test each run against this one, not every pair")
-    add("--test", default="randomization", help="randomization (default), t or wilcoxon")
+    add(
+        "--test",
+        default="randomization",
+        help="randomization (default), t, wilcoxon, tukey or none",
+    )
     add("--correction", default="holm", help="holm (default), bonferroni, bh or none")
     add("--alpha", type=float, default=0.05, help="the significance level (default 0.05)")
-    add("--resamples", type=int, metavar="N", help="default 10,000, or more if alpha needs it")
+    add("--resamples", type=int, metavar="N", help="default 10,000, and more where in doubt")
     add("--seed", type=int, default=0, metavar="N", help="default 0")
     add("--pairs", action="store_true", help="print a row for each tested pair, with its p-value")
+    add = compare.add_argument_group("a gate for builds").add_argument
+    add(
+        "--fail-if-worse",
+        action="store_true",
+        help="exit with 3 if a run is significantly worse than the baseline",
+    )
+    add("--tolerance", type=float, metavar="X", help="instead, if its mean is worse by more than X")
+    explain = command("explain", "show why one query scored as it did")
+    add = explain.add_argument
+    add("qrels", help="the judgments file")
+    add("run", help="a run file, or - for standard input")
+    add("query", help="the query's id")
+    add("-k", type=int, default=10, help="how many documents to show (default 10)")
+    add("--rel", type=float, help="the least label that is relevant")
+    add("--ties", choices=("id", "input"), default="id", help="how equal scores are ordered")
+    add("-f", "--format", choices=_FORMATS, default="text", help="default text")
+    _add_reading(explain)
     command("measures", "list the measures, or explain one").add_argument("name", nargs="?")
     command("trec_eval", "take trec_eval's flags and print its output")
     return top
@@ -52,7 +74,12 @@ def parser() -> argparse.ArgumentParser:
 def _add_scoring(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("qrels", help="the judgments file")
-    add("runs", nargs="+", metavar="run", help="a run file, NAME=FILE, or - for standard input")
+    add(
+        "runs",
+        nargs="+",
+        metavar="run",
+        help="a run file, NAME=FILE, or - for standard input; for compare, also a stored result",
+    )
     add(
         *("-m", "--measures"),
         nargs="+",
@@ -61,16 +88,27 @@ def _add_scoring(command: argparse.ArgumentParser) -> None:
         help=f"after the files; default {' '.join(DEFAULT_MEASURES)}",
     )
     add("-f", "--format", choices=_FORMATS, default="text", help="default text")
-    add(
-        "--progress",
-        action=argparse.BooleanOptionalAction,
-        help="default: on a terminal, with tqdm",
-    )
     add = command.add_argument_group("scoring").add_argument
     add("--collection-size", type=literal, metavar="N", help='a number, or "judged"')
     add("--skip-missing", action="store_true", help="leave out judged queries that a run lacks")
     add("--skip-no-relevant", action="store_true", help="leave out queries with nothing relevant")
     add("--ties", choices=TIES, help="how equal scores are ordered (default id, descending)")
+    _add_reading(command)
+
+
+def _add_reading(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("reading").add_argument
+    add(
+        "--progress",
+        action=argparse.BooleanOptionalAction,
+        help="default: on a terminal, with tqdm",
+    )
+    add(
+        "--labels",
+        type=_labels,
+        help="replace labels, as in E=1,S=0.1; nothing after = is not judged",
+    )
+    add("--combine", choices=get_args(Combine), help="for several labels of one document")
     add("--order", choices=ORDERS[1:], help="what decides the ranking (default score)")
     add(
         "--duplicates",
@@ -79,7 +117,6 @@ def _add_scoring(command: argparse.ArgumentParser) -> None:
         help="for a document twice in a ranking",
     )
     add("--without-self", action="store_true", help="drop the document whose id is the query's")
-    add = command.add_argument_group("files").add_argument
     example = "columns by header or position from 0, as in query=q,doc=2"
     add("--columns", type=_columns, default={}, metavar="ROLES", help=example)
     add("--encoding", default="utf-8-sig", help="default UTF-8")
@@ -102,3 +139,10 @@ def _columns(text: str) -> dict[str, Any]:
         role.strip(): int(column) if column.isdecimal() else column or None
         for role, _, column in pairs
     }
+
+
+def _labels(text: str) -> dict[str, Any]:
+    pairs = [part.rpartition("=") for part in text.split(",")]
+    if not all(sign for _, sign, _ in pairs):
+        raise argparse.ArgumentTypeError(f"write it like E=1,S=0.1,I=0, not {text!r}")
+    return {label.strip(): literal(value) if value.strip() else None for label, _, value in pairs}

@@ -12,19 +12,19 @@ import numpy as np
 import irmetrics
 from irmetrics import checks
 from irmetrics.cli.terminal import file_or_stdin, wants_progress
-from irmetrics.data.qrels import qrels_rows
-from irmetrics.data.run import run_rows
-from irmetrics.errors import InputError, counted, listed, shown, suggestion
-from irmetrics.evaluation.pipeline import compute, pair, rank
-from irmetrics.evaluation.systems import warn
+from irmetrics.data.qrels import judgments_of
+from irmetrics.errors import InputError, counted, listed, shown, suggestion, warn
+from irmetrics.evaluation.parts import RunSource
+from irmetrics.evaluation.pipeline import score
+from irmetrics.evaluation.plan import Options, Plan
 from irmetrics.measures.catalog import CATALOG
 from irmetrics.measures.requests import Request, make_request
 from irmetrics.names import trec
 from irmetrics.names.parser import spelled_request
-from irmetrics.names.spellings import SPELLINGS
+from irmetrics.names.spellings import find_spelling
 from irmetrics.ranking.rankings import Rankings
 from irmetrics.readers.raw import Reading
-from irmetrics.results.result import summarise
+from irmetrics.results.scores import summarise
 from irmetrics.segments import Floats
 
 HELP = """\
@@ -61,13 +61,17 @@ _LACKING = {
     "D": "Debug output (-D) is",
     "o": "The old output format (-o) is",
 }
-_GAINS_IGNORE_LEVEL = ("ndcg", "rbp")
+_GAINS_IGNORE_LEVEL = ("ndcg", "ndcg_cut", "rbp")
 _NEEDS_AS = {"M": "reciprocal_rank", "J": "judged"}
 _SUMMARY_ONLY = ("runid", "num_q", "gm_map", "gm_bpref")
 
 
-def run(arguments: list[str]) -> str:
-    """The output for trec_eval's arguments."""
+def run(arguments: list[str]) -> tuple[str, int]:
+    """The output for trec_eval's arguments, and the exit status."""
+    return _output(arguments), 0
+
+
+def _output(arguments: list[str]) -> str:
     flags, asked, paths = _parse(arguments)
     if "h" in flags:
         return HELP
@@ -80,36 +84,38 @@ def run(arguments: list[str]) -> str:
     size = checks.not_negative("-N", trec.literal(flags.get("N", "0")))
     requests = dict(_requests(asked or ["official"], level))
 
-    progress = wants_progress()
-    qrels = qrels_rows(file_or_stdin(paths[0]), Reading("judgments", progress=progress))
-    reading = Reading("run", order="score", progress=progress)
-    results = run_rows(file_or_stdin(paths[1]), reading, "error")
-    pairing = pair(qrels, results)
+    def narrow(rankings: Rankings) -> Rankings:
+        rankings = rankings.top(depth) if "M" in flags else rankings
+        rankings = rankings.judged_only() if "J" in flags else rankings
+        rankings.collection_size = np.full(len(rankings.retrieved), size)
+        return rankings
+
     # -M needs ranks, and -J every judged document, whatever the measures need.
     needs = {
         f"-{flag}": make_request(name, {}) for flag, name in _NEEDS_AS.items() if flag in flags
     }
-    rankings = rank(qrels, results, pairing, requests | needs, "id").rankings
-    rankings = rankings.top(depth) if "M" in flags else rankings
-    rankings = rankings.judged_only() if "J" in flags else rankings
-    rankings.collection_size = np.full(len(qrels), size)
+    reading = Reading("judgments", progress=wants_progress(), trec=True)
+    qrels = judgments_of(file_or_stdin(paths[0]), reading)
+    source = RunSource(file_or_stdin(paths[1]), reading._replace(side="run", order="score"))
+    plan = Plan(requests | needs, narrow)
+    results, rankings, columns = score(qrels, {"": source}, plan, Options(ties="id"))[0][""]
 
     names = list(map(str, qrels.query_ids))
     order = sorted(range(len(names)), key=names.__getitem__)
-    if "c" not in flags and pairing is not None:
-        if missing := [names[query] for query in order if pairing[query] < 0]:
+    if "c" not in flags and (in_run := results.in_run) is not None:
+        if missing := [names[query] for query in order if not in_run[query]]:
             count = counted(len(missing), "judged query", "judged queries")
             warn([f"Skipped {count} missing from the run ({listed(missing)}). -c counts them."])
-        order = [query for query in order if pairing[query] >= 0]
+        order = [query for query in order if in_run[query]]
 
     per_query, summary = {}, {}
     for name, request in requests.items():
         if name == "runid":
-            summary[name] = results.tag
+            summary[name] = results.notes.tag
         elif name.startswith("relstring"):
             per_query[name] = _relstrings(rankings, request.depth, order) if "q" in flags else []
         else:
-            values = compute(name, request, rankings, qrels)[order]
+            values = columns[name][order]
             form = "{:.0f}" if request.measure.summary == "sum" else "{:.4f}"
             # Under -c, trec_eval's total of num_rel ignores -l.
             summed = rankings.relevant(None) if name == "num_rel" and "c" in flags else values
@@ -174,12 +180,13 @@ def _request(family: str, options: dict[str, Any], level: float) -> Request:
         return make_request("num_q", {})
     if family == "relstring":  # it reads what judged@k does
         return make_request("judged", {"k": 10, **options})
-    measure = CATALOG[SPELLINGS[family].measure]
-    if "rel" in measure.options and measure.name not in _GAINS_IGNORE_LEVEL:
+    spelling: Any = find_spelling(family)
+    if "rel" in CATALOG[spelling.measure].options and family not in _GAINS_IGNORE_LEVEL:
         options = {"rel": level, **options}
     if family == "rbp":
         options = {"p": trec.RBP_PERSISTENCE, **options}
-    return spelled_request(family, options)._replace(needs_size=False)  # -N is taken as it is
+    request = spelled_request(family, options)
+    return request._replace(measure=request.measure._replace(needs_size=False))  # -N is as given
 
 
 def _summary(kind: str, values: Floats) -> float:

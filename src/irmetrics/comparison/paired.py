@@ -2,50 +2,32 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Mapping, Sequence
-from math import copysign, inf
-from typing import NamedTuple
+from itertools import product
+from math import copysign, erfc, inf
 
 import numpy as np
 
-from irmetrics.comparison.resampling import is_exact, randomization
-from irmetrics.errors import InputError, counted, shown
+from irmetrics.comparison.resampling import ROUNDING, is_exact, randomization
 from irmetrics.extras import require
 from irmetrics.segments import Floats, inverse
 
-TESTS = {
-    "randomization": "paired randomization test",
-    "t": "paired t-test",
-    "wilcoxon": "Wilcoxon signed-rank test",
-}
-ROUNDING = 1e-12  # values this close, relative to their size, are equal
+_EXACT_RANKS = 50  # as in scipy 1.15 and later,
+_EXACT_TIED_RANKS = 13  # whose earlier versions chose otherwise
 
 
-class Settings(NamedTuple):
-    """How a comparison tests."""
-
-    baseline: str | None
-    test: str
-    correction: str | None
-    alpha: float
-    resamples: int
-    seed: int
-    progress: bool
+def scaled(values: Mapping[str, Floats]) -> dict[str, Floats]:
+    """One measure's values over a power of two, so that no sum of them overflows."""
+    largest = max(float(np.nanmax(np.abs(column))) for column in values.values())
+    return {system: np.ldexp(column, -np.frexp(largest)[1]) for system, column in values.items()}
 
 
-class Contrast(NamedTuple):
-    """One measure of two systems."""
-
-    measure: str
-    system: str
-    other: str
-
-
+@np.errstate(over="ignore", invalid="ignore")
 def differences(mine: Floats, theirs: Floats) -> Floats:
     """mine - theirs, with 0 where they differ only by rounding."""
     gaps: Floats = mine - theirs
-    gaps[np.abs(gaps) <= ROUNDING * np.maximum(np.abs(mine), np.abs(theirs))] = 0
+    is_close = np.abs(gaps) <= ROUNDING * np.maximum(np.abs(mine), np.abs(theirs))
+    gaps[(is_close & np.isfinite(gaps)) | (mine == theirs)] = 0
     return gaps
 
 
@@ -69,64 +51,53 @@ def effect_size(gaps: Floats) -> float:
     return float(gaps.mean() / gaps.std(ddof=1))
 
 
-def p_values(
-    values: Mapping[tuple[str, str], Floats], contrasts: Sequence[Contrast], settings: Settings
-) -> Floats:
-    """The p-value of each contrast, from the per-query values by measure and system."""
-    defined = {key: ~np.isnan(column) for key, column in values.items()}
-    counts = []
-    for measure, system, other in contrasts:
-        counts.append(int(np.count_nonzero(defined[measure, system] & defined[measure, other])))
-        if counts[-1] < 2:
-            raise InputError(
-                f"{measure} is defined for both {shown(system)} and {shown(other)} on only "
-                f"{counted(counts[-1])}. A test needs two or more: add queries, or use "
-                "another measure."
-            )
-    if settings.test == "randomization":
-        return _randomization(values, contrasts, counts, settings)
-    gaps = (tidy_differences(values[m, system], values[m, other]) for m, system, other in contrasts)
-    return np.array([_scipy_test(gap, settings.test) for gap in gaps])
+def t_test(gaps: Floats) -> float:
+    """The p-value of tidy differences that are not all 0."""
+    t = abs(effect_size(gaps)) * len(gaps) ** 0.5
+    return float(2 * require("scipy.stats", 'test="t"').t.sf(t, len(gaps) - 1))
 
 
-def _scipy_test(gaps: Floats, test: str) -> float:
-    stats = require("scipy.stats", f"test={test!r}")
-    if not gaps.any():
-        return 1.0
-    if test == "t" and gaps.min() == gaps.max():
-        return 0.0
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # older scipy remarks on zeros and small samples
-        outcome = (
-            stats.ttest_rel(gaps, np.zeros_like(gaps)) if test == "t" else stats.wilcoxon(gaps)
-        )
-    return float(outcome.pvalue)
+def wilcoxon(gaps: Floats) -> float:
+    """The signed-rank p-value of tidy differences that are not all 0. Zeros leave it."""
+    signed = gaps[gaps != 0]
+    _, tie, sizes = np.unique(np.abs(signed), return_inverse=True, return_counts=True)
+    ranks = (2 * sizes.cumsum(dtype=np.int64) - sizes + 1)[tie]  # twice the mean rank of each tie
+    lesser = int(min(ranks[signed > 0].sum(), ranks[signed < 0].sum()))
+    if len(gaps) > (_EXACT_RANKS if len(sizes) == len(gaps) else _EXACT_TIED_RANKS):
+        variance = float((ranks.astype(np.float64) ** 2).sum()) / 4
+        return erfc((ranks.sum() / 2 - lesser) / (2 * variance) ** 0.5)
+    chances = np.zeros(ranks.sum() + 1)  # of each sum of the ranks that get a plus
+    chances[0] = 1
+    for rank in ranks.tolist():
+        chances = (chances + np.roll(chances, rank)) / 2
+    return min(2 * float(chances[: lesser + 1].sum()), 1.0)
 
 
-def _randomization(
-    values: Mapping[tuple[str, str], Floats],
-    contrasts: Sequence[Contrast],
-    counts: Sequence[int],
-    settings: Settings,
-) -> Floats:
-    keys = sorted(values)
-    queries = len(values[keys[0]])
-    columns = [np.zeros(queries), *(np.nan_to_num(values[key]) for key in keys)]
+def randomization_tests(
+    values: Mapping[str, Mapping[str, Floats]],
+    pairs: Sequence[tuple[str, str]],
+    draws: tuple[int, int, bool],
+) -> dict[str, Floats]:
+    """The p-value of each pair on each measure, from the values by measure and system."""
+    keys = sorted((measure, system) for measure in values for system in values[measure])
+    queries = len(values[keys[0][0]][keys[0][1]])
+    columns = [np.zeros(queries), *(np.nan_to_num(values[key][system]) for key, system in keys)]
     position = {key: at for at, key in enumerate(keys, 1)}
     size = {key: float(np.abs(columns[at]).sum()) for key, at in position.items()}
-    draws = settings.resamples, settings.seed, settings.progress
-    pairs, slack, alone = [], [], {}
-    for at, (measure, system, other) in enumerate(contrasts):
+    undefined = {(key, system) for key, system in keys if np.isnan(values[key][system]).any()}
+    places, slack, alone = [], [], {}
+    for at, (measure, (system, other)) in enumerate(product(values, pairs)):
         mine, theirs = (measure, system), (measure, other)
-        pairs.append((position[mine], position[theirs]))
+        places.append((position[mine], position[theirs]))
         slack.append(ROUNDING * max(size[mine], size[theirs]))
-        if counts[at] < queries:  # it drops some queries, and so needs a column of its own
-            gaps = differences(values[mine], values[theirs])
-            pairs[at] = (len(columns), 0)
+        if mine in undefined or theirs in undefined:  # so it needs a column of its own
+            gaps = differences(values[measure][system], values[measure][other])
+            places[at] = (len(columns), 0)
             columns.append(np.nan_to_num(gaps))
-            if is_exact(counts[at], settings.resamples):
-                own = np.column_stack([gaps[~np.isnan(gaps)], np.zeros(counts[at])])
+            gaps = gaps[~np.isnan(gaps)]
+            if is_exact(len(gaps), draws[0]):
+                own = np.column_stack([gaps, np.zeros(len(gaps))])
                 alone[at] = randomization(own, np.array([[0, 1]]), np.array(slack[-1:]), *draws)[0]
-    found = randomization(np.column_stack(columns), np.array(pairs), np.array(slack), *draws)
+    found = randomization(np.column_stack(columns), np.array(places), np.array(slack), *draws)
     found[list(alone)] = list(alone.values())
-    return found
+    return dict(zip(values, found.reshape(len(values), -1), strict=True))

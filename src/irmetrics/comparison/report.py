@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from irmetrics.comparison.paired import (
-    Contrast,
-    Settings,
-    differences,
-    effect_size,
-    tidy_differences,
-)
-from irmetrics.comparison.resampling import bootstrap_interval
-from irmetrics.comparison.table import direction, systems_table
-from irmetrics.errors import InputError, check_choice, shown
+from irmetrics import checks
+from irmetrics.comparison import tabulating
+from irmetrics.comparison.blocks import SideBySide
+from irmetrics.comparison.paired import differences, effect_size, tidy_differences
+from irmetrics.comparison.settings import Settings
+from irmetrics.comparison.testing import Family, families_of, unreachable
+from irmetrics.errors import InputError, check_choice, counted, shown, warn
+from irmetrics.hints import Values
 from irmetrics.ids.rule import Id
+from irmetrics.results.grouping import places_by_group
+from irmetrics.results.intervals import checked_values, interval_of_difference
 from irmetrics.results.result import Result
+from irmetrics.results.scores import summarise
+from irmetrics.results.together import shared_summaries
 from irmetrics.segments import Floats
-from irmetrics.tables import Table
+from irmetrics.tables import Column, Table
 
 
 class Pair(NamedTuple):
@@ -47,18 +49,19 @@ class Pair(NamedTuple):
     lost: tuple[tuple[Id, float], ...]
 
 
-class Comparison:
-    """Several systems' results on the same queries, with paired tests. `ir.compare` makes one."""
+class Comparison(tabulating.ShownSystems):
+    """Several systems' results on the same queries, with paired tests.
 
-    __slots__ = ("_results", "_settings", "_tested")
+    `ir.compare` and `ir.compare_results` make one. In its methods, `measure` is one of `measures`,
+    and `system` and `other` are names of systems.
+    """
+
+    __slots__ = ("_families", "_results", "_settings")
 
     def __init__(
-        self,
-        results: dict[str, Result],
-        tested: dict[Contrast, tuple[float, float]],
-        settings: Settings,
+        self, _results: dict[str, Result], _families: dict[str, Family | str], _settings: Settings
     ) -> None:
-        self._results, self._tested, self._settings = results, tested, settings
+        self._results, self._families, self._settings = _results, _families, _settings
 
     @property
     def results(self) -> Mapping[str, Result]:
@@ -76,55 +79,93 @@ class Comparison:
         return self._settings
 
     def p_value(self, measure: str, system: str, other: str, *, adjusted: bool = True) -> float:
-        """The two-sided p-value of a tested pair, after the correction unless `adjusted=False`."""
+        """The p-value of `system` against `other` on a `measure`; raw if not `adjusted`."""
         for name in (system, other):
             self._values(measure, name)
-        names = str(system), str(other)
-        for contrast in (Contrast(measure, *names), Contrast(measure, *reversed(names))):
-            if contrast in self._tested:
-                return self._tested[contrast][bool(adjusted)]
+        family = self._families.get(measure, "the comparison was made with test=None")
+        if isinstance(family, str):
+            raise InputError(f"{measure} was not tested, since {family}.")
+        p_values = family.adjusted if checks.flag("adjusted", adjusted) else family.p_values
+        for pair in ((str(system), str(other)), (str(other), str(system))):
+            if pair in family.pairs:
+                return float(p_values[family.pairs.index(pair)])
         raise InputError(
             f"{shown(system)} was not tested against {shown(other)}. Name two different systems, "
             "one of them the baseline if there is one."
         )
 
     def differences(self, measure: str, system: str, other: str) -> Floats:
-        """system - other for each query; 0 where they differ only by rounding."""
+        """`system` - `other` on a `measure` for each query; 0 if they differ only by rounding."""
         return differences(self._values(measure, system), self._values(measure, other))
 
     def interval(self, measure: str, system: str, other: str | None = None) -> tuple[float, float]:
-        """The percentile bootstrap interval, at level 1 - alpha, of a system's mean.
+        """The interval, at level 1 - alpha, of a `system`'s mean on a `measure`.
 
-        With a second system, it is that of the mean of system - other. It is not corrected.
+        With an `other` system, it is that of the mean of system - other. It is not corrected.
+        The method is that of `Result.interval`.
         """
-        values = (
-            self._values(measure, system)
-            if other is None
-            else self.differences(measure, system, other)
+        values, level, seed = (
+            self._values(measure, system),
+            1 - self._settings.alpha,
+            self._settings.seed,
         )
-        values, settings = values[~np.isnan(values)], self._settings
-        if not len(values):
-            raise InputError(f"{measure} is defined on no query for both. Use another measure.")
-        return bootstrap_interval(
-            values, settings.alpha, settings.resamples, settings.seed, settings.progress
-        )
+        if other is None:
+            return self._results[str(system)].interval(measure, level, seed=seed)
+        both = np.append(values, self._values(measure, other))
+        both = checked_values(measure, self._first._scores.about[measure], both, "an interval")
+        gaps, largest = self.differences(measure, system, other), np.abs(both).max(initial=0)
+        return interval_of_difference(measure, gaps, float(largest), level, seed)
+
+    def per_query(self, measure: str) -> Any:
+        """A frame of one `measure`, with a row for each query and a column for each system."""
+        columns = [Column(name, self._values(measure, name)) for name in self._results]
+        return Table([Column("query_id", self._first.query_ids), *columns]).pandas()
+
+    def by(self, groups: Values | Callable[[Any], Hashable]) -> SideBySide:
+        """The systems tested within each group of queries, side by side.
+
+        `groups` is as for `Result.by`. A group too small to test is shown untested.
+
+        >>> import irmetrics as ir
+        >>> c = ir.compare([{1}, {2}], {"a": [[1], [2]], "b": [[1], [9, 2]]}, ["RR"], test=None)
+        >>> c.by(["easy", "hard"])["hard"].results["b"]["RR"]
+        0.5
+        """
+        places = places_by_group(groups, self._first.query_ids)
+        if len(set(map(str, places))) < len(places):
+            raise InputError(
+                "groups: two groups are written alike, as 5 and '5' are. Use one type."
+            )
+        parts = [result._scores.subsets(places.values()) for result in self._results.values()]
+        blocks = {}
+        for group, *scores in zip(places, *parts, strict=True):
+            results = dict(zip(self._results, map(Result, scores), strict=True))
+            families = families_of(results, self._settings, lenient=True)
+            warn(f"Group {shown(group)}: {text}" for text in unreachable(families, self._settings))
+            blocks[group] = Comparison(results, families, self._settings)
+        return SideBySide(blocks, False)
 
     def pair(self, measure: str, system: str, other: str, *, most: int = 5) -> Pair:
-        """All about a tested pair, with up to `most` of the queries that gained and lost most."""
+        """All about `system` against `other` on a `measure`, with up to `most` extreme queries."""
+        checks.number(
+            "most", most, "a whole number, 0 or more", lambda x: x >= 0 and x.is_integer()
+        )
         adjusted = self.p_value(measure, system, other)
         gaps = self.differences(measure, system, other)
-        ahead = gaps * (direction(self._first, measure) or 1)
+        ahead = gaps * (self._first._scores.about[measure].sign or 1)
 
         def extremes(lead: Floats) -> tuple[tuple[Id, float], ...]:
-            top = [at for at in (-lead).argsort(kind="stable")[:most].tolist() if lead[at] > 0]
+            top = [
+                at for at in (-lead).argsort(kind="stable")[: int(most)].tolist() if lead[at] > 0
+            ]
             return tuple((self._first.query_ids[at], float(gaps[at])) for at in top)
 
-        tidy = tidy_differences(self._values(measure, system), self._values(measure, other))
+        tidy = tidy_differences(self._values(measure, system) / 2, self._values(measure, other) / 2)
         return Pair(
             measure,
             system,
             other,
-            difference=float(np.nanmean(gaps)),
+            difference=summarise("mean", gaps),
             effect_size=effect_size(tidy),
             p_value=self.p_value(measure, system, other, adjusted=False),
             adjusted_p_value=adjusted,
@@ -138,29 +179,9 @@ class Comparison:
         )
 
     def pairs(self, *, most: int = 5) -> list[Pair]:
-        """Every tested pair, for every measure."""
-        return [self.pair(*contrast, most=most) for contrast in self._tested]
-
-    def to_markdown(self) -> str:
-        """The table in Markdown."""
-        return self.table().markdown()
-
-    def to_latex(self) -> str:
-        """The table in LaTeX, for the booktabs package."""
-        return self.table().latex()
-
-    def to_html(self) -> str:
-        """The table in HTML, as a notebook shows it."""
-        return self.table().html()
-
-    def to_pandas(self) -> Any:
-        """The means, with a row for each system and a column for each measure."""
-        return Table(self.table().columns[1:]).pandas()
-
-    def __repr__(self) -> str:
-        return self.table("*").text()
-
-    _repr_html_ = to_html
+        """Every tested pair, for every measure, each with up to `most` extreme queries."""
+        tested = {key: x for key, x in self._families.items() if isinstance(x, Family)}
+        return [self.pair(key, *pair, most=most) for key, x in tested.items() for pair in x.pairs]
 
     @property
     def _first(self) -> Result:
@@ -171,7 +192,19 @@ class Comparison:
         check_choice("system", str(system), self._results)
         return self._results[str(system)].per_query[measure]
 
-    def table(self, best_is: str = "Bold") -> Table:
-        """For the library's own use: the table behind every printed form."""
-        adjusted = {contrast: both[1] for contrast, both in self._tested.items()}
-        return systems_table(self._results, adjusted, self._settings, best_is)
+    def _table(self, digits: int | None, sort: Any) -> Table:
+        results, families, settings = self._results, self._families, self._settings
+        names, queries = list(results), counted(len(self._first.query_ids))
+        if sort is not None:
+            check_choice("measure to sort by", sort, self.measures)
+            values = shared_summaries(results.values(), sort)[0]
+            names = tabulating.best_first(names, values, self._first._scores.about[sort].sign)
+        method = tabulating.method(settings, list(families.values()))
+        notes = [
+            tabulating.legend(settings, names),
+            f"{method}, {queries}." if settings.test else f"{queries}.",
+        ]
+        notes += tabulating.lower_is_better([self._first])
+        notes += tabulating.caveats(results, families, settings)
+        columns = tabulating.measure_columns(results, families, settings, names, digits)
+        return Table(tabulating.name_columns(names, bool(settings.test)) + columns, notes, names)

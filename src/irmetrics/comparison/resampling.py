@@ -1,4 +1,4 @@
-"""The randomization test and the bootstrap. Both work in chunks, so memory stays flat."""
+"""The tests that resample. They work in chunks, so memory stays flat."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import numpy as np
 from irmetrics.extras import progress_bar
 from irmetrics.segments import Array, Floats, Ints
 
+ROUNDING = 1e-12  # values this close, relative to their size, are equal
 _CHUNK_CELLS = 1 << 19
 
 
@@ -45,7 +46,7 @@ def randomization(
     hits = np.zeros(len(pairs), np.int64)
     for chunk in _chunks(total, max(queries, len(pairs)), progress and not exact):
         bits: Array = (
-            np.arange(chunk.start, chunk.stop)
+            np.arange(chunk.start, chunk.stop, dtype=np.int64)
             if exact
             else generator.random_raw(len(chunk) * words)
         )
@@ -56,14 +57,21 @@ def randomization(
     return hits / total if exact else (hits + 1) / (total + 1)
 
 
-def bootstrap_interval(
-    values: Floats, alpha: float, resamples: int, seed: int, progress: bool
-) -> tuple[float, float]:
-    """The percentile interval of the mean, at level 1 - alpha."""
-    generator = np.random.default_rng(seed)
-    means = np.empty(resamples)
-    for chunk in _chunks(resamples, len(values), progress):
-        drawn = generator.integers(len(values), size=(len(chunk), len(values)))
-        means[chunk.start : chunk.stop] = values.take(drawn).mean(axis=1)
-    low, high = np.quantile(means, [alpha / 2, 1 - alpha / 2], overwrite_input=True)
-    return float(low), float(high)
+def tukey(columns: Floats, pairs: Ints, resamples: int, seed: int, progress: bool) -> Floats:
+    """The p-value for each pair of columns: how often shuffled rows give as wide a range of means.
+
+    `columns` has a row a query. A row with a NaN is left out.
+    """
+    columns = columns[~np.isnan(columns).any(axis=1)]
+    sums = columns.sum(axis=0)
+    observed = (
+        np.abs(sums[pairs[:, 0]] - sums[pairs[:, 1]]) - ROUNDING * np.abs(columns).sum(0).max()
+    )
+    rows = np.sort(columns, axis=1)  # so that the order of the systems changes nothing
+    rows = rows[rows[:, 0] < rows[:, -1]]  # the others add the same to every system
+    generator, hits = np.random.default_rng(seed), np.zeros(len(pairs), np.int64)
+    for chunk in _chunks(resamples, max(rows.size, len(pairs)), progress):
+        shuffled = np.broadcast_to(rows, (len(chunk), *rows.shape)).copy()
+        totals = np.ones(len(rows)) @ generator.permuted(shuffled, axis=2, out=shuffled)
+        hits += (np.ptp(totals, axis=1)[:, None] >= observed).sum(axis=0)
+    return (hits + 1) / (resamples + 1)

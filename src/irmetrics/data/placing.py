@@ -1,22 +1,27 @@
-"""From scores to ranks, under each rule for ties."""
+"""The one rule for order: from scores to ranks, under each rule for ties."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain
 from math import inf
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
+from irmetrics.data.retrieved import Retrieved
+from irmetrics.hints import Ties
 from irmetrics.ids.rule import text_order
-from irmetrics.ids.stores import Store
+from irmetrics.ids.stores import ArrayIds, Store
 from irmetrics.segments import (
+    SPAN,
     Array,
     Floats,
     Ints,
     among_largest,
     argsort_within,
+    count_up,
     inverse,
     lengths_of,
     neighbours,
@@ -26,15 +31,43 @@ from irmetrics.segments import (
     spans,
 )
 
-TIES = ("id", "input", "expected", "best", "worst")
+TIES = get_args(Ties)
 
 
 class Placed(NamedTuple):
     """Where some of a run's entries stand, in order of query and rank."""
 
-    entry: Ints  # which of those asked about
+    entry: Ints | None  # which of those asked about; None if all, in the same order
     slot: Ints  # the query's offset, plus the rank from 0
-    tie: Ints  # how many documents share its score
+    tie: Ints | None  # how many documents share its score; None if it is 1 for all
+
+
+def in_rank_order(
+    run: Retrieved,
+    rule: str = "id",
+    depth: float = inf,
+    labels: Floats | None = None,
+    *,
+    as_given: bool = False,
+) -> Retrieved:
+    """The run down to `depth`, with its entries best first or, if asked, in the order given.
+
+    The rules "best" and "worst" need a label for each entry.
+    """
+    run = run.compact()
+    counts = np.minimum(run.lengths, int(min(depth, run.offsets[-1])))
+    if run.keys is None:
+        return run if depth == inf else run.select(ranges(run.offsets[:-1], counts))
+    everything = count_up(len(run.keys))
+    labels = np.broadcast_to(0.0, len(everything)) if labels is None else labels
+    order, slot, _ = place(run.keys, run.offsets, run.ids, everything, labels, rule, depth)
+    order = everything if order is None else order
+    if depth < inf:  # a tie across the cutoff was placed whole
+        order = order[ranges(slot.searchsorted(run.offsets[:-1]), counts)]
+    if as_given:
+        return run.select(np.sort(order))
+    ids = ArrayIds(run.ids.array()[order])
+    return replace(run, offsets=offsets_of(counts), ids=ids, **run.entries_at(order))
 
 
 def place(
@@ -51,7 +84,11 @@ def place(
     Under "expected" an entry gets the first rank of its tie. Only ties that hold one of the
     entries are put in order, and only then are ids read.
     """
-    parts = [Placed(*np.empty((3, 0), np.int64))]
+    if len(scores) <= SPAN and not np.count_nonzero(neighbours(np.greater_equal, scores, offsets)):
+        return (
+            Placed(None, positions, None) if depth == inf else _down_to(depth, positions, offsets)
+        )
+    parts: list[tuple[Ints, Ints, Ints]] = []
     for span in spans(offsets, 4 if depth < inf else 1):  # a cutoff leaves little of each
         start = span.entries.start
         first, stop = positions.searchsorted([start, span.entries.stop])
@@ -69,8 +106,15 @@ def place(
             begin[tied] += members.places(ids, start, labels[entry[tied]], rule)
         slot = begin + (span.offsets - top.offsets + start)[query]
         order = slot.argsort(kind="stable")
-        parts.append(Placed(entry[order], slot[order], size[order]))
+        parts.append((entry[order], slot[order], size[order]))
+    if len(parts) < 2:
+        return Placed(*parts[0]) if parts else Placed(None, positions, None)
     return Placed._make(map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _down_to(depth: float, positions: Ints, offsets: Ints) -> Placed:
+    entry = (positions - offsets[offsets.searchsorted(positions, "right") - 1] < depth).nonzero()[0]
+    return Placed(entry, positions[entry], None)
 
 
 class _Sorted(NamedTuple):
@@ -87,7 +131,7 @@ def _sort(scores: Floats, offsets: Ints, positions: Ints, depth: float) -> _Sort
     head = min(int(offsets[1]), 20)  # most unsorted input shows it at once
     is_sorted = (scores[1:head] <= scores[: max(head - 1, 0)]).all()
     if is_sorted and not neighbours(np.greater, scores, offsets).any():
-        return _Sorted(scores, offsets, None, np.arange(len(positions)), positions)
+        return _Sorted(scores, offsets, None, count_up(len(positions)), positions)
     if 4 * depth * (len(offsets) - 1) < len(scores):
         top = among_largest(scores, offsets, int(depth))
         offsets = top.searchsorted(offsets)
@@ -98,7 +142,7 @@ def _sort(scores: Floats, offsets: Ints, positions: Ints, depth: float) -> _Sort
     asked[positions] = True
     at = asked[order].nonzero()[0]
     entry_of = np.empty(len(scores), np.int32)  # read only where it is written
-    entry_of[positions] = np.arange(len(positions))
+    entry_of[positions] = count_up(len(positions))
     return _Sorted(scores[order], offsets, order, entry_of[order[at]].astype(np.int64), at)
 
 
@@ -146,7 +190,7 @@ class _Members:
 
 def _descending(tie: Ints, columns: Iterable[Array]) -> Ints:
     """One integer key that sorts by tie, and then by each column descending."""
-    key, keys = tie.copy(), int(tie.max()) + 1
+    key, keys = tie.astype(np.int64), int(tie.max()) + 1
     for column in columns:
         high = int(column.max())
         values = high - int(column.min()) + 1

@@ -1,199 +1,221 @@
-"""Runs: their checks, the prepared form, and its transformations."""
+"""`Run`: a system's results as users hold them."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from irmetrics.data.ordering import check_padding_is_last, settle_order
+from irmetrics import checks
+from irmetrics.data import views
+from irmetrics.data.editing import mapped_ids, positions_among, positions_of_self
+from irmetrics.data.placing import in_rank_order
 from irmetrics.data.prepared import Prepared
-from irmetrics.data.qrels import Qrels
-from irmetrics.errors import InputError, check_choice, listed, shown
-from irmetrics.ids.matching import first_places
-from irmetrics.ids.rule import LOOK_ALIKE_ADVICE, Id, as_integer, as_python, id_array
+from irmetrics.data.retrieved import Retrieved
+from irmetrics.data.retrieving import at_best_places, check_options, check_run
+from irmetrics.errors import InputError, check_choice
+from irmetrics.hints import Columns, Duplicates, FilePath, Order, Source, Values
 from irmetrics.ids.stores import ArrayIds
-from irmetrics.readers.raw import Columns, Reading, Rows, pair_queries
+from irmetrics.readers.raw import RawRows, Reading
 from irmetrics.readers.sources import read
+from irmetrics.segments import ranges
 
-DUPLICATES = ("error", "best")
 
+class Run(Prepared[Retrieved, list[Any] | set[Any]]):
+    """A system's results, read and checked once: a read-only mapping from query id to ranking.
 
-class Run(Prepared):
-    """A system's results, read and checked once. They are copied, and cannot be changed.
+    A ranking is a list of ids, best first and ties by id, or a set if the run has no order.
 
-    `source` is anything that `evaluate` takes. `order` names what decides the ranking: "score",
-    "distance" (scores, ascending), "rank" or "input" (as given). A document twice in a ranking is
-    an error, unless `duplicates="best"`, which keeps its best place. `columns` names the column of
-    a role ("query", "doc", "score", "rank") by header or by position from 0. `encoding` is that of
-    a file.
+    source: A dict by query id, a list with a query a position, an array, a frame, records or a
+        file. It is copied.
+    order: What decides the ranking: "score" (highest first), "distance" (lowest first), "rank",
+        or "input" (as given). By default scores do, unless they look like distances.
+    duplicates: For a document twice in a ranking: "error", or "best" to keep its best place.
+    columns: The column of a role ("query", "doc", "score", "rank"), by header or by position
+        from 0. For records it may also be a dotted path, or a function.
+    encoding: That of a file.
+    progress: Show a bar while a file is read. It needs tqdm.
 
     >>> import irmetrics as ir
-    >>> run = ir.Run({"q": {"a": 0.1, "b": 0.7}}, order="distance")
-    >>> ir.evaluate({"q": {"a"}}, run, ["RR"])["RR"]
-    1.0
+    >>> ir.Run({"q": {"b": 0.7, "a": 0.1}}, order="distance")["q"]
+    ['a', 'b']
     """
 
     __slots__ = ()
 
     def __init__(
         self,
-        source: Any,
+        source: Source,
         *,
-        order: str | None = None,
-        duplicates: str = "error",
+        order: Order | None = None,
+        duplicates: Duplicates = "error",
         columns: Columns | None = None,
         encoding: str = "utf-8-sig",
         progress: bool = False,
     ) -> None:
         reading = Reading("run", columns, encoding, order, progress)
-        self._keep(source, run_rows(source, reading, duplicates))
+        self._keep(source, run_of(source, reading, duplicates))
+
+    @classmethod
+    def from_arrays(
+        cls,
+        ids: Values,
+        scores: Values | None = None,
+        query_ids: Values | None = None,
+        order: Order | None = None,
+        *,
+        duplicates: Duplicates = "error",
+    ) -> Run:
+        """A run from the two matrices that FAISS, bm25s, implicit and torch.topk give.
+
+        ids: A row for each query, best first, padded with -1.
+        scores: The same shape. They are needed only where ties or thresholds matter.
+        query_ids: One for each row. Without them, queries go by position.
+        order: "distance" if lower scores are better. Scores that rise along the rows need it.
+        duplicates: For a document twice in a row: "error", or "best" to keep its best place.
+
+        >>> import irmetrics as ir
+        >>> ir.Run.from_arrays([[7, 3, -1]], [[0.1, 0.4, 3e38]], ["q"], order="distance")["q"]
+        [7, 3]
+        """
+        from irmetrics.readers.two_arrays import read_arrays
+
+        check_options(order, duplicates)
+        return cls._of(whole_run(read_arrays(ids, scores, query_ids), order, duplicates).owned())
+
+    def __getitem__(self, query: object) -> list[Any] | set[Any]:
+        ids = in_rank_order(self._one(query)).ids.python()
+        return set(ids) if self._rows.notes.unordered else ids
+
+    def to_dict(self) -> dict[Any, dict[Any, float]]:
+        """{query: {doc: value}}, best first. The values sort descending, as other tools expect.
+
+        They are the scores, or else the distances or ranks negated. With no order, all are 1.
+
+        >>> import irmetrics as ir
+        >>> ir.Run({"q": ["a", "b"]}).to_dict()
+        {'q': {'a': -1.0, 'b': -2.0}}
+        """
+        run = in_rank_order(self._rows)
+        values = views.descending_values(run).tolist()
+        return dict(zip(self, views.dicts(run.ids.python(), values, run.offsets), strict=True))
+
+    def to_pandas(self) -> Any:
+        """A frame with the columns query_id, doc_id, rank (from 1) and any score as it was given.
+
+        >>> import irmetrics as ir
+        >>> ir.Run({"q": {"a": 0.5}}).to_pandas().to_dict("records")
+        [{'query_id': 'q', 'doc_id': 'a', 'rank': 1, 'score': 0.5}]
+        """
+        run = in_rank_order(self._rows)
+        rank = None if run.notes.unordered else ranges(1, run.lengths)
+        score = None if run.scores is None else run.scores.astype(np.float64)
+        return views.frame(self.query_ids, run.offsets, run.ids.array(), rank=rank, score=score)
+
+    def save(self, path: FilePath, *, tag: str | None = None) -> None:
+        """Write a TREC run, or JSON if `path` ends in .json; compressed for .gz, .bz2 and .xz.
+
+        It holds the values of `to_dict`, to the last bit. `tag` names the run in TREC's last
+        column; by default it is the one that was read, or "run". Positions become ids. In TREC,
+        an empty ranking is lost, with a warning, and an id with a blank is an error. A failure
+        leaves any old file whole.
+
+        >>> import irmetrics as ir, pathlib
+        >>> ir.Run({"q": {"a": 0.5}}).save("run.txt", tag="bm25")
+        >>> pathlib.Path("run.txt").read_text()
+        'q Q0 a 1 0.5 bm25\\n'
+        """
+        from irmetrics.data.writing import save_run
+
+        save_run(ordered(self._rows, "save"), path, tag)
+
+    def top(self, k: int, *, ties: Literal["id", "input"] = "id") -> Run:
+        """The first `k` of each ranking. `ties` at the cut go by "id", or as in the "input".
+
+        >>> import irmetrics as ir
+        >>> ir.Run({"q": {"a": 1, "b": 1, "c": 2}}).top(2)["q"]
+        ['c', 'b']
+        """
+        check_choice("rule for ties", ties, ("id", "input"))
+        depth = checks.positive_whole("k", k)
+        return self._of(in_rank_order(ordered(self._rows, "top"), ties, depth, as_given=True))
 
     def map_docs(self, mapping: Mapping[Any, Any] | Callable[[Any], Any]) -> Run:
         """Turn chunks into documents. Each keeps its best place, and the ranks close up.
 
-        A chunk that the mapping lacks is an error. A function is called once for each chunk.
+        A chunk that the `mapping` lacks is an error. A function is called once for each chunk.
 
         >>> import irmetrics as ir
-        >>> run = ir.Run([["a#1", "a#2", "b#1"]]).map_docs(lambda chunk: chunk.split("#")[0])
-        >>> ir.evaluate([{"b"}], run, ["RR"])["RR"]
-        0.5
+        >>> ir.Run([["a#1", "a#2", "b#1"]]).map_docs(lambda chunk: chunk.split("#")[0])[0]
+        ['a', 'b']
         """
-        rows = self._rows
-        chunks = rows.ids.array()
-        first = first_places(chunks)
-        is_first = first == np.arange(len(first))
-        distinct = is_first.nonzero()[0]
-        lookup = _lookup(mapping)
-        found: list[Any] = []
-        try:
-            found.extend(map(lookup, as_python(chunks[distinct])))
-        except KeyError:
-            place = rows.where_document(distinct[len(found)])
-            raise InputError(f"{place}: map_docs has no document for this chunk. Add it.") from None
-        docs, padding = id_array(found, lambda at: f"map_docs, {rows.where_document(distinct[at])}")
-        place_of = (is_first.cumsum() - 1)[first]
-        mapped = replace(rows, ids=ArrayIds(docs[place_of]), grid=None)
-        if padding is not None:
-            mapped = mapped.drop(padding[place_of])
-        return Run.of_rows(_settle_repeats(mapped, "best"))
+        rows = self._rows.compact()
+        docs, padding = mapped_ids(rows, mapping)
+        rows = replace(rows, ids=ArrayIds(docs), grid=None)
+        rows = rows if padding is None else rows.drop(padding)
+        return self._of(at_best_places(rows, rows.ids.repeats(rows.offsets)))
 
-    def without(self, ids: Any) -> Run:
+    def without(self, ids: Source) -> Run:
         """Drop some documents from each query's ranking, and close up the ranks.
 
-        `ids` is `{query: ids}`, or any other form of judgments, whose labels are ignored.
+        `ids` is {query: ids}, or any other form of judgments, whose labels are ignored. In a
+        mask or a sparse matrix, a zero drops nothing.
 
         >>> import irmetrics as ir
-        >>> run = ir.Run({"u": ["seen", "new"]}).without({"u": {"seen"}})
-        >>> ir.evaluate({"u": {"new"}}, run, ["RR"])["RR"]
-        1.0
+        >>> ir.Run({"u": ["seen", "new"]}).without({"u": {"seen"}})["u"]
+        ['new']
         """
-        dropped = (
-            ids.rows_of(Qrels) if isinstance(ids, Prepared) else read(ids, Reading("ids to drop"))
-        )
-        if dropped.padding is not None:
-            dropped = dropped.drop(dropped.padding)
-        if not len(dropped):
-            return self
-        index = pair_queries(self._rows, dropped)
-        if index is not None and len(index) and index.max() < 0:
-            raise InputError(
-                f"without: the run's queries ({listed(self._rows.query_ids, 3)}) and those given "
-                f"({listed(dropped.query_ids, 3)}) have none in common. Spell them alike."
-            )
-        return self._drop(dropped if index is None else dropped.arranged(index))
+        rows = self._rows.compact()
+        return self._of(rows.drop(positions_among(rows, ids, "without")))
 
     def without_self(self) -> Run:
         """Drop the document whose id is the query's, as BEIR does, and close up the ranks.
 
         >>> import irmetrics as ir
-        >>> ir.evaluate({"q": {"a"}}, ir.Run({"q": ["q", "a"]}).without_self(), ["RR"])["RR"]
-        1.0
+        >>> ir.Run({"q": ["q", "a"]}).without_self()["q"]
+        ['a']
         """
-        rows = self._rows
-        own = ArrayIds(id_array(list(rows.query_ids), str)[0])
-        return self._drop(Rows(rows.name, None, np.arange(len(rows) + 1), own))
+        rows = self._rows.compact()
+        return self._of(rows.drop(positions_of_self(rows)))
 
-    def _drop(self, dropped: Rows) -> Run:
-        rows = self._rows
-        unread = np.ones(dropped.offsets[-1])
-        positions, _ = rows.ids.find(rows.offsets, dropped.ids, dropped.offsets, unread)
-        return Run.of_rows(rows.drop(positions))
+    def _size(self) -> int:
+        return int(self._rows.lengths.sum())
 
-
-def _lookup(mapping: Any) -> Callable[[Id], Any]:
-    if not hasattr(mapping, "items"):
-        if not callable(mapping):
-            raise InputError(
-                f"map_docs takes a mapping or a function, not {shown(mapping)}. "
-                "For a list by chunk number, pass dict(enumerate(documents))."
-            )
-        function: Callable[[Id], Any] = mapping
-        return function
-    known = dict(mapping.items())  # a defaultdict would invent documents, and be changed
-    if not set(map(type, known)) <= {str, int}:
-        known = dict(
-            zip(
-                as_python(id_array(list(known), lambda _: "map_docs")[0]),
-                known.values(),
-                strict=True,
-            )
-        )
-
-    def lookup(chunk: Id) -> Any:
-        if chunk in known:
-            return known[chunk]
-        return known[as_integer(chunk) if isinstance(chunk, str) else str(chunk)]
-
-    return lookup
+    def _as_text(self) -> object:
+        return views.with_text_ids(self.to_dict())
 
 
-def run_rows(source: Any, reading: Reading, duplicates: str) -> Rows:
-    """A checked run, which may share memory with the source."""
-    if not isinstance(source, Prepared):
-        return prepare_run(read(source, reading), reading.order, duplicates)
-    rows = source.rows_of(Run)
-    check_choice("duplicates", duplicates, DUPLICATES)
-    if reading.order not in (None, rows.order):
+def ordered(run: Retrieved, purpose: str) -> Retrieved:
+    """The run, if it has an order."""
+    if run.notes.unordered:
         raise InputError(
-            f"The order of a Run is fixed when it is made. Pass order={reading.order!r} there."
+            f"{purpose} needs an order here, as every ranked measure and cutoff does, but a set "
+            "or a boolean mask has none. Pass a list, best first, or {id: score}."
         )
-    return rows
+    return run
 
 
-def prepare_run(rows: Rows, order: str | None, duplicates: str) -> Rows:
-    """Drop padding, settle the order, and deal with repeats."""
-    if duplicates != "error":
-        check_choice("duplicates", duplicates, DUPLICATES)
-    if rows.padding is not None:
-        check_padding_is_last(rows, rows.padding)
-        rows = rows.drop(rows.padding)
-    settle_order(rows, order)
-    rows = _settle_repeats(rows, duplicates)
-    rows.origin, rows.duplicates = None, duplicates
-    return rows
+def whole_run(raw: RawRows, order: str | None, duplicates: str) -> Retrieved:
+    """A run that has no other parts, and so can be judged as a whole."""
+    run = check_run(raw, order, duplicates)
+    run.notes.direction.check()
+    return run
 
 
-def _settle_repeats(rows: Rows, duplicates: str) -> Rows:
-    repeats = rows.ids.repeats(rows.offsets)
-    if repeats is None:
-        return rows
-    again, first = repeats
-    if duplicates == "error":
-        earlier = "" if rows.origin is None else f" (first at {rows.origin(first[0])})"
-        like_labels = rows.plain_lists and rows.ids.array().dtype.kind == "i"
+def prepared_run(source: Any, order: str | None, duplicates: str) -> Retrieved | None:
+    """The rows of a source that is a `Run` already, once the options are checked."""
+    check_options(order, duplicates)
+    run = Run._rows_in(source)
+    if run is not None and order not in (None, run.notes.order, run.notes.keys_are):
         raise InputError(
-            f"{rows.where(again[0])}: document {rows.document(again[0])} is in the ranking twice"
-            f'{earlier}. Remove one, or pass duplicates="best" to keep its best place.'
-            + (f" {LOOK_ALIKE_ADVICE}" if like_labels else "")
+            f"The order of a Run is fixed when it is made. Pass order={order!r} there."
         )
-    if rows.values is not None:
-        # Of each document's copies, keep the earliest with its best score.
-        best = rows.values.copy()
-        np.maximum.at(best, first, rows.values[again])
-        beats = (rows.values[again] == best[first]) & (best[first] > rows.values[first])
-        beaten, earliest = np.unique(first[beats], return_index=True)
-        again[beats.nonzero()[0][earliest]] = beaten
-    return rows.drop(again)
+    return run
+
+
+def run_of(source: Any, reading: Reading, duplicates: str = "error") -> Retrieved:
+    """A whole checked run, which may share memory with the source."""
+    run = prepared_run(source, reading.order, duplicates)
+    return whole_run(read(source, reading), reading.order, duplicates) if run is None else run

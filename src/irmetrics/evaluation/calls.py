@@ -2,116 +2,103 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import replace
 from functools import lru_cache
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 
-from irmetrics.data.prepared import Prepared
-from irmetrics.data.qrels import prepare_qrels, qrels_rows
-from irmetrics.data.run import prepare_run, run_rows
-from irmetrics.errors import InputError, unknown
-from irmetrics.evaluation.pipeline import collection_sizes, compute, pair, rank
-from irmetrics.measures import sets
+from irmetrics.data.judging import check_judgments
+from irmetrics.data.judgments import Judgments
+from irmetrics.data.qrels import judgments_of
+from irmetrics.data.retrieved import Retrieved
+from irmetrics.data.retrieving import check_options, check_run
+from irmetrics.data.run import run_of
+from irmetrics.evaluation.pipeline import Scored, score
+from irmetrics.evaluation.plain import plain_value
+from irmetrics.evaluation.plan import Options, Plan
+from irmetrics.ids.stores import ArrayIds
 from irmetrics.measures.contingency import Contingency
-from irmetrics.measures.requests import Request, make_request
+from irmetrics.measures.founding import table
+from irmetrics.measures.requests import make_request
 from irmetrics.readers.containers import read_containers
-from irmetrics.readers.raw import Reading, Rows
+from irmetrics.readers.raw import Reading
+from irmetrics.readers.sources import is_file
 from irmetrics.segments import Array, Floats
 
-NO_RUN: frozenset[str] = frozenset()  # for generality, which reads only the judgments
-_JUDGMENTS, _RUN = Reading("judgments"), Reading("run")
+_JUDGMENTS = Reading("judgments")
+_NOT_OF_THE_MEASURE = ("relevant", "retrieved", *Options._fields)
 
 
-class RankingOptions(TypedDict, total=False):
-    """The options of whatever takes a ranking."""
-
-    order: str | None
-    """What decides the ranking: "score", "distance", "rank" or "input"."""
-    duplicates: str
-    """A document twice in a ranking: "error", or "best" to keep its best place."""
-    ties: str | None
-    """How equal scores are ordered: "id", "input", "expected", "best" or "worst"."""
-
-
-def score_one(
-    name: str, relevant: Any, retrieved: Any, ranking: RankingOptions, **options: Any
-) -> float:
-    """A measure's value for one query."""
-    value: float = _score(name, False, relevant, retrieved, ranking, options).item()
+def score_one(name: str, arguments: dict[str, Any]) -> float:
+    """A measure's value for one query, from all the arguments of its public function."""
+    plan = _plan(name, arguments)
+    value = plain_value(plan, arguments)
+    if value is None:
+        value = _score(plan, *_one_query(arguments), arguments).values[name].item()
     return value
 
 
-def score_many(
-    name: str, relevant: Any, retrieved: Any, ranking: RankingOptions, **options: Any
-) -> Floats:
+def score_many(name: str, arguments: dict[str, Any]) -> Floats:
     """A measure's value for each query."""
-    return _score(name, True, relevant, retrieved, ranking, options)
+    return _score(_plan(name, arguments), *_many_queries(arguments), arguments).values[name]
 
 
-def count(
-    many: bool, relevant: Any, retrieved: Any, ranking: RankingOptions, size: Any, **options: Any
-) -> Contingency[Array]:
+def count(arguments: dict[str, Any], *, many: bool) -> Contingency[Array]:
     """The 2×2 table of each query."""
-    _check_names(ranking, ["collection_size", *options])
-    qrels, run = _read(many, relevant, retrieved, ranking)
-    knows_size = size is not None or qrels.grid is not None or run.grid is not None
-    request = make_request("recall", options)._replace(needs_size=knows_size)
-    ranked = rank(qrels, run, pair(qrels, run), {"contingency": request}, ranking.get("ties"))
-    ranked.rankings.collection_size = collection_sizes(size, qrels, ranked, ranked.seen)
-    table = sets.table(ranked.rankings, **request.arguments)
+    options = _plan("recall", arguments).requests["recall"].arguments
+    qrels, run = _many_queries(arguments) if many else _one_query(arguments)
+    if many and not is_file(run):  # a mask knows the collection's size
+        run = run_of(run, Reading("run", order=arguments["order"]), arguments["duplicates"])
+    plan = counting_plan("recall", options, qrels, run, arguments["collection_size"])
+    cells = vars(table(_score(plan, qrels, run, arguments).rankings, **options))
     # An expected count can fall a rounding error outside its margins.
-    cells = (cell for cell in (table.tp, table.fp, table.fn, table.tn) if cell is not None)
-    return Contingency(*(np.maximum(cell, 0)[slice(None) if many else 0] for cell in cells))
+    return Contingency(**{name: np.maximum(x, 0) for name, x in cells.items() if x is not None})
 
 
-def _read(many: bool, relevant: Any, retrieved: Any, ranking: RankingOptions) -> tuple[Rows, Rows]:
-    order, duplicates = ranking.get("order"), ranking.get("duplicates", "error")
-    reading = _RUN if order is None else _RUN._replace(order=order)
-    if many:
-        qrels = qrels_rows(relevant, _JUDGMENTS)
-        if retrieved is NO_RUN:
-            return qrels, replace(qrels.select(np.empty(0, np.int64)), values=None)
-        return qrels, run_rows(retrieved, reading, duplicates)
-    if isinstance(relevant, Prepared) or isinstance(retrieved, Prepared):
-        raise InputError("Qrels and Run hold many queries. Use ir.batch or ir.evaluate.")
-    return (
-        prepare_qrels(read_containers("relevant", None, [relevant], _JUDGMENTS)),
-        prepare_run(read_containers("retrieved", None, [retrieved], reading), order, duplicates),
-    )
+def counting_plan(
+    name: str, options: dict[str, Any], qrels: Judgments, run: Any, size: Any
+) -> Plan:
+    """The plan for one measure, which also finds the collection's size if that can be known."""
+    request = make_request(name, options)
+    known = any(each is not None for each in (size, qrels.grid, getattr(run, "grid", None)))
+    return Plan({name: request._replace(measure=request.measure._replace(needs_size=known))})
 
 
-def _check_names(ranking: RankingOptions, others: Iterable[str]) -> None:
-    for option in ranking.keys() - RankingOptions.__annotations__:
-        raise unknown("option", option, [*others, *RankingOptions.__annotations__])
+def _score(plan: Plan, qrels: Judgments, run: Any, arguments: dict[str, Any]) -> Scored:
+    return score(qrels, {"": run}, plan, Options.among(arguments))[0][""]
 
 
-@lru_cache(maxsize=256, typed=True)  # checking options would take a tenth of a call for one query
-def _request(name: str, **options: Any) -> Request:
-    return make_request(name, options)
+def _one_query(arguments: dict[str, Any]) -> tuple[Judgments, Retrieved]:
+    qrels = check_judgments(read_containers("relevant", None, [arguments["relevant"]], _JUDGMENTS))
+    if "retrieved" not in arguments:
+        return qrels, _no_run(qrels)
+    order, duplicates = arguments["order"], arguments["duplicates"]
+    check_options(order, duplicates)
+    raw = read_containers("retrieved", None, [arguments["retrieved"]], Reading("run", order=order))
+    return qrels, check_run(raw, order, duplicates)
 
 
-def _score(
-    name: str,
-    many: bool,
-    relevant: Any,
-    retrieved: Any,
-    ranking: RankingOptions,
-    options: dict[str, Any],
-) -> Floats:
-    if ranking:
-        _check_names(ranking, options)
-    size = options.pop("collection_size", None)
+def _many_queries(arguments: dict[str, Any]) -> tuple[Judgments, Any]:
+    qrels = judgments_of(arguments["relevant"], _JUDGMENTS)
+    return qrels, arguments["retrieved"] if "retrieved" in arguments else _no_run(qrels)
+
+
+def _no_run(qrels: Judgments) -> Retrieved:
+    """Empty rankings, for a measure that reads only the judgments."""
+    nothing = ArrayIds(np.empty(0, np.int64))
+    return Retrieved("run", qrels.queries, np.zeros_like(qrels.offsets), nothing, None, qrels.index)
+
+
+def _plan(name: str, arguments: dict[str, Any]) -> Plan:
+    options = arguments.copy()
+    for argument in _NOT_OF_THE_MEASURE:
+        options.pop(argument, None)
     try:
-        request = _request(name, **options)
+        return _known_plan(name, **options)
     except TypeError:  # an option that cannot be hashed, such as a mapping of gains
-        request = make_request(name, options)
-    qrels, run = _read(many, relevant, retrieved, ranking)
-    ranked = rank(
-        qrels, run, pair(qrels, run) if many else None, {name: request}, ranking.get("ties")
-    )
-    if request.needs_size or size is not None:
-        ranked.rankings.collection_size = collection_sizes(size, qrels, ranked, ranked.seen)
-    return compute(name, request, ranked.rankings, qrels)
+        return _known_plan.__wrapped__(name, **options)
+
+
+@lru_cache(maxsize=256, typed=True)  # checking options would take longer than one query does
+def _known_plan(name: str, **options: Any) -> Plan:
+    return Plan({name: make_request(name, options)})

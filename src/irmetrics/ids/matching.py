@@ -13,6 +13,7 @@ from irmetrics.segments import (
     Bools,
     Floats,
     Ints,
+    count_up,
     lengths_of,
     neighbours,
     span_of,
@@ -120,7 +121,7 @@ def _compare_all(ids: Array, offsets: Ints, wanted: Array, wanted_offsets: Ints)
         return None
     if counts.min() < most:
         filled = np.full((len(counts), most), PADDING)
-        filled[np.arange(most) < counts[:, None]] = wanted
+        filled[count_up(most) < counts[:, None]] = wanted
         wanted = filled
     # Transposed, so that numpy's inner loops run over many queries.
     columns, sought = (x.reshape(len(counts), -1).T.astype(np.int32, "C") for x in (ids, wanted))
@@ -158,9 +159,11 @@ def find(
     return found, labels[: len(found)] if one_label else labels.take(np.concatenate(places))
 
 
-def first_places(ids: Array) -> Ints:
-    """For each id, the position at which it first appears."""
-    return _first_places(ids, np.array([0, len(ids)]))
+def distinct(ids: Array) -> tuple[Ints, Ints]:
+    """Where each distinct id first appears, and for each id, which of those it is."""
+    first = _first_places(ids, np.array([0, len(ids)], np.int64))
+    is_first = first == count_up(len(first))
+    return is_first.nonzero()[0], (is_first.cumsum(dtype=np.int64) - 1)[first]
 
 
 def _first_places(ids: Array, offsets: Ints) -> Ints:
@@ -175,7 +178,7 @@ def repeats(ids: Array, offsets: Ints) -> tuple[Ints, Ints] | None:
         part = ids[span.entries]
         if _may_repeat(part, span.offsets):
             first = _first_places(part, span.offsets)
-            again = (first != np.arange(len(first))).nonzero()[0]
+            again = (first != count_up(len(first))).nonzero()[0]
             if len(again):
                 agains.append(again + span.entries.start)
                 firsts.append(first[again] + span.entries.start)

@@ -74,6 +74,12 @@ class Fields(NamedTuple):
         return words.view(f"S{8 * count}").ravel()
 
 
+class Packed(NamedTuple):
+    """A column of text that is an id array already."""
+
+    ids: Array
+
+
 def fits(longest: int, total: int, count: int) -> bool:
     """Whether padding texts to the longest wastes little."""
     return longest <= _ALWAYS_PACKED or (longest <= _WIDEST_PACKED and longest * count <= 4 * total)
@@ -103,6 +109,13 @@ def as_words(ids: Array) -> Sequence[Array]:
     if ids.dtype.kind != "S":
         return [ids]
     return list(np.ascontiguousarray(ids).view("<u8").reshape(len(ids), ids.itemsize // 8).T)
+
+
+def initials(ids: Array) -> Array:
+    """The code of each text id's first character, if that is ASCII."""
+    if ids.dtype == object:
+        return ids.astype("U1").view(np.uint32)
+    return np.ascontiguousarray(ids).view(np.uint8)[:: ids.itemsize]
 
 
 def unpack(ids: Array) -> list[str]:

@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from irmetrics.errors import InputError, shown
-from irmetrics.ids.packing import pack, unpack
+from irmetrics.ids.packing import Packed, pack, unpack
 from irmetrics.segments import Array, Bools
 
 Id: TypeAlias = str | int
@@ -43,13 +43,21 @@ def canonical(value: Any) -> Id:
         return _whole_number(value)
     if isinstance(value, getattr(sys.modules.get("uuid"), "UUID", ())):
         return str(value)
-    if getattr(value, "ndim", None) == 0 and (number := np.asarray(value)).dtype.kind in "iuf":
-        return canonical(number[()])  # what iterating over a tensor gives
-    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+    if is_missing(value):
         raise InputError("an id is missing. Fill it in, or drop the row.")
+    if getattr(value, "ndim", None) == 0:  # what iterating over a tensor gives
+        number = np.asarray(value.detach().cpu() if hasattr(value, "detach") else value)
+        if number.dtype.kind in "iuf":
+            return canonical(number[()])
+    if isinstance(value, int):
+        raise InputError("an integer of over 4,000 digits is not an id. Write it as text.")
     raise InputError(
         f"{shown(value)} ({type(value).__name__}) is not an id. Use text, an integer or a UUID."
     )
+
+
+def is_missing(value: Any) -> bool:
+    return value is None or type(value).__name__ in ("NAType", "NaTType", "MaskedConstant")
 
 
 def _whole_number(value: Any) -> int:
@@ -82,6 +90,8 @@ def canonical_ids(values: Iterable[Any], where: Where) -> list[Id]:
 
 def id_array(values: Array | Sequence[Any], where: Where) -> tuple[Array, Bools | None]:
     """The id array of a flat collection, and which of its entries are padding, if any."""
+    if isinstance(values, Packed):
+        return values.ids, None
     if isinstance(values, np.ndarray):
         if _all_integers(values):
             ids = values.astype(np.int64, copy=False)
@@ -135,11 +145,23 @@ def as_integer(text: str) -> Id:
     return number if str(number) == text else text
 
 
+def spelled_as(kind: type, ids: Sequence[Id]) -> Sequence[Id]:
+    """Ids of one kind as those of another would spell them: the rule that 5 is "5"."""
+    if not len(ids) or isinstance(ids[0], kind):
+        return ids
+    return list(map(str if kind is str else as_integer, ids))  # type: ignore[arg-type]
+
+
+def of_one_kind(ids: Sequence[Id]) -> Sequence[Id]:
+    """All text, unless all are integers."""
+    return list(map(str, ids)) if len(set(map(type, ids))) > 1 else ids
+
+
 def integer_ids(ids: Array) -> Array:
     """An id array as int64, with padding in place of the ids that are no int64."""
     if ids.dtype.kind == "i":
         return ids
-    numbers = map(as_integer, unpack(ids))
+    numbers = spelled_as(int, unpack(ids))
     fitted = [n if isinstance(n, int) and -(2**63) <= n < 2**63 else PADDING for n in numbers]
     return np.array(fitted, np.int64)
 

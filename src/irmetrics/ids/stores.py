@@ -14,9 +14,19 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from irmetrics.ids import matching
-from irmetrics.ids.packing import pack, pack_joined
-from irmetrics.ids.rule import PADDING, all_of_type, as_integer, as_python, id_array, integer_ids
-from irmetrics.segments import Array, Floats, Ints, lengths_of, offsets_of, owners, ranges, spans
+from irmetrics.ids.packing import initials, pack, pack_joined
+from irmetrics.ids.rule import PADDING, all_of_type, as_python, id_array, integer_ids, spelled_as
+from irmetrics.segments import (
+    Array,
+    Floats,
+    Ints,
+    count_up,
+    lengths_of,
+    offsets_of,
+    owners,
+    ranges,
+    spans,
+)
 
 FEW = 2000  # up to this many ids, Python is quicker than setting up the array operations
 _MAY_REPEAT = frozenset({list, tuple})
@@ -42,6 +52,12 @@ class ArrayIds:
             return bool(self.ids.view(np.uint8).max(initial=0) < 128)
         return self.ids.dtype != object or all(map(str.isascii, self.ids))
 
+    def led_by_zero(self) -> Ints | None:
+        """The positions of the text ids that begin with 0, if there may be any."""
+        return (
+            None if self.ids.dtype.kind == "i" else np.flatnonzero(initials(self.ids) == ord("0"))
+        )
+
     def select(self, positions: Ints) -> Store:
         """The ids at these positions."""
         return ArrayIds(self.ids[positions])
@@ -62,6 +78,7 @@ class BorrowedIds:
     def __init__(self, rows: Sequence[Collection[Any]], offsets: Ints, joined: list[str] | None):
         self.rows, self.offsets = rows, offsets
         self.joined = joined  # text ids with NULs between them, a span at a time; None for int
+        self.kind = int if joined is None else str
         self.copy: Array | None = None
 
     @classmethod
@@ -75,7 +92,8 @@ class BorrowedIds:
         count = offsets.item(-1)
         small_ints = count <= FEW and all_of_type(chain.from_iterable(rows), int, count)
         if small_ints and not any(map(contains, rows, repeat(PADDING))):
-            return cls(rows, offsets, None)
+            fits = max(map(abs, chain.from_iterable(rows)), default=0) < 2**63
+            return cls(rows, offsets, None) if fits else None
         return None
 
     def array(self) -> Array:
@@ -90,6 +108,11 @@ class BorrowedIds:
 
     def is_ascii(self) -> bool:
         return all(map(str.isascii, self.joined or ()))
+
+    def led_by_zero(self) -> Ints | None:
+        if self.copy is None and not any(map(_may_lead_with_zero, self.joined or ())):
+            return None
+        return ArrayIds(self.array()).led_by_zero()
 
     def select(self, positions: Ints) -> Store:
         """The ids at these positions, which ascend. Only the rows that hold one are read."""
@@ -114,40 +137,44 @@ class BorrowedIds:
     def find(self, offsets: Ints, wanted: Store, wanted_offsets: Ints, labels: Floats) -> Found:
         count = offsets.item(-1)
         if count + len(labels) <= FEW:
-            return self._look_up(wanted, wanted_offsets, labels)
+            return self.look_up(self.tables(wanted, wanted_offsets, labels))
         if self.copy is None and len(labels) <= 2 * len(self.rows) and count > 50 * len(labels):
             return self._scan(self._spelled(wanted), owners(wanted_offsets), labels)
         return ArrayIds(self.array()).find(offsets, wanted, wanted_offsets, labels)
 
-    def _spelled(self, wanted: Store) -> list[Any]:
+    def _spelled(self, wanted: Store) -> Sequence[Any]:
         """The wanted ids as text or as integers, whichever these are."""
-        keys, text = wanted.python(), self.joined is not None
-        if keys and isinstance(keys[0], str) != text:
-            return list(map(str if text else as_integer, keys))
-        return keys
+        return spelled_as(self.kind, wanted.python())
 
-    def _look_up(self, wanted: Store, wanted_offsets: Ints, labels: Floats) -> Found:
-        tables: Sequence[Any]
-        if isinstance(wanted, BorrowedIds) and (wanted.joined is None) == (self.joined is None):
-            tables = wanted.rows
-        else:
-            pairs = zip(self._spelled(wanted), labels.tolist(), strict=True)
-            tables = [dict(islice(pairs, count)) for count in lengths_of(wanted_offsets).tolist()]
-        positions, found, start = [], [], 0
-        for query, row in enumerate(self.rows):
-            table = tables[query]
-            label_of = table if type(table) is dict else dict.fromkeys(table, 1.0)
-            for position, key in enumerate(row, start):
-                if key in label_of:
-                    positions.append(position)
-                    found.append(label_of[key])
-            start += len(row)
-        return np.array(positions, np.int64), np.array(found, np.float64)
+    def tables(self, wanted: Store, offsets: Ints, labels: Floats) -> list[dict[Any, float]]:
+        """{id: label} for each query, spelled as these ids are."""
+        pairs = zip(self._spelled(wanted), labels.tolist(), strict=True)
+        if len(offsets) == 2:
+            return [dict(pairs)]
+        return list(map(dict, map(islice, repeat(pairs), lengths_of(offsets).tolist())))
 
-    def _scan(self, keys: list[Any], query: Ints, labels: Floats) -> Found:
+    def look_up(self, tables: Sequence[dict[Any, float]]) -> Found:
+        """`find`, with a table for each query."""
+        marks: list[bytes] = []
+        labels: list[float] = []
+        for row, table in zip(self.rows, tables, strict=True):
+            marks.append(mark := bytes(map(table.__contains__, row)))
+            labels += map(table.__getitem__, compress(row, mark))
+        return np.frombuffer(b"".join(marks), bool).nonzero()[0], np.array(labels, np.float64)
+
+    def _scan(self, keys: Sequence[Any], query: Ints, labels: Floats) -> Found:
         pairs = zip(map(self.rows.__getitem__, query.tolist()), keys, strict=True)
         ranks = np.array([indexOf(row, key) if key in row else -1 for row, key in pairs], np.int64)
         return _ascending((ranks + self.offsets[query])[ranks >= 0], labels[ranks >= 0])
+
+
+def _may_lead_with_zero(joined: str) -> bool:
+    """False only if no id begins with 0 and another digit."""
+    if len(joined) < FEW:
+        return joined[0:1] == "0" or "\x000" in joined
+    text = np.frombuffer(("\0" + joined + "\0").encode("utf-8", "surrogatepass"), np.uint8)
+    at = ((text[:-1] == 0) & (text[1:] == ord("0"))).nonzero()[0]
+    return bool(len(at) and (text[at + 2] - np.uint8(ord("0")) < 10).any())
 
 
 def _joined(rows: Sequence[Collection[str]], offsets: Ints) -> list[str]:
@@ -178,6 +205,9 @@ class GridIds:
     def is_ascii(self) -> bool:
         return True
 
+    def led_by_zero(self) -> Ints | None:
+        return None
+
     def select(self, positions: Ints) -> Store:
         """The ids at these positions, which ascend."""
         return GridIds(self.grid, positions if self.cells is None else self.cells[positions])
@@ -187,7 +217,7 @@ class GridIds:
 
     def find(self, offsets: Ints, wanted: Store, wanted_offsets: Ints, labels: Floats) -> Found:
         if isinstance(wanted, GridIds) and np.array_equal(wanted.grid, self.grid):
-            cells = np.arange(self.grid[-1]) if wanted.cells is None else wanted.cells
+            cells = count_up(self.grid[-1]) if wanted.cells is None else wanted.cells
         else:
             column, query = integer_ids(wanted.array()), owners(wanted_offsets)
             at = ((column >= 0) & (column < lengths_of(self.grid)[query])).nonzero()[0]

@@ -1,1 +1,1 @@
-"""The formulas, a file a family. Each takes `Rankings` and gives a value for each query."""
+"""The measures, a file a family. Each takes `Rankings` and gives a value for each query."""

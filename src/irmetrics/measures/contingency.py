@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, overload
+from typing import Any, Generic, TypeVar, cast, overload
 
 import numpy as np
 
 from irmetrics.checks import positive
 from irmetrics.errors import InputError, shown
+from irmetrics.hints import Values
 from irmetrics.segments import Array, ratio
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 Count = TypeVar("Count", float, Array)
 
@@ -24,7 +22,10 @@ _LARGEST_WEIGHT = 1e150  # F is recall to the last bit well before this; its squ
 class Contingency(Generic[Count]):
     """Counts of documents: relevant or not, retrieved or not.
 
-    Counts are numbers, or arrays with one for each query, and the measures are of the same kind.
+    `tp` are relevant and retrieved, `fp` only retrieved, `fn` only relevant, and `tn` neither.
+    They must be named, since libraries differ on their order. Counts are numbers, or arrays with
+    one for each query, and the measures are of the same kind.
+
     `tn` is needed only for fall-out and generality. 0/0 is 0. The table only counts, so its
     precision is always tp / (tp + fp), where `P@k` divides by k even if fewer were retrieved.
 
@@ -41,17 +42,18 @@ class Contingency(Generic[Count]):
 
     @overload
     def __init__(
-        self: Contingency[float], tp: float, fp: float, fn: float, tn: float | None = None
+        self: Contingency[float], *, tp: float, fp: float, fn: float, tn: float | None = None
     ) -> None: ...
     @overload
     def __init__(
         self: Contingency[Array],
-        tp: ArrayLike,
-        fp: ArrayLike,
-        fn: ArrayLike,
-        tn: ArrayLike | None = None,
+        *,
+        tp: Values | float,
+        fp: Values | float,
+        fn: Values | float,
+        tn: Values | float | None = None,
     ) -> None: ...
-    def __init__(self, tp: Any, fp: Any, fn: Any, tn: Any = None) -> None:
+    def __init__(self, *, tp: Any, fp: Any, fn: Any, tn: Any = None) -> None:
         given = zip(_CELLS, (tp, fp, fn) if tn is None else (tp, fp, fn, tn), strict=False)
         cells = {name: _counts(name, value) for name, value in given}
         shapes = {counts.shape for counts in cells.values()} - {()}
@@ -61,17 +63,6 @@ class Contingency(Generic[Count]):
         vars(self)["tn"] = None
         for name, counts in cells.items():
             vars(self)[name] = np.broadcast_to(counts, *shapes) if shapes else counts.item()
-
-    @staticmethod
-    def of_totals(
-        found: Array, retrieved: Array, relevant: Array, size: Array | None
-    ) -> Contingency[Array]:
-        """The table from m, n, R and N, which the caller has checked."""
-        table: Contingency[Array] = object.__new__(Contingency)
-        fp = retrieved - found
-        tn = None if size is None else size - relevant - fp
-        vars(table).update(tp=found, fp=fp, fn=relevant - found, tn=tn)
-        return table
 
     @property
     def precision(self) -> Count:
@@ -104,13 +95,13 @@ class Contingency(Generic[Count]):
         return self.f_alpha(1)
 
     def f_alpha(self, alpha: float) -> Count:
-        """(1 + α) P R / (α P + R), for finite α > 0. A larger α favours recall."""
+        """(1 + α) P R / (α P + R), for a finite `alpha` > 0. A larger one favours recall."""
         alpha = min(positive("alpha", alpha), _LARGEST_WEIGHT)
         weighted = (1 + alpha) * self.tp
         return self._ratio(weighted, weighted + alpha * self.fn + self.fp)
 
     def f_beta(self, beta: float) -> Count:
-        """`f_alpha` with α = β²."""
+        """`f_alpha` with α = β², for a finite `beta` > 0."""
         beta = min(max(positive("beta", beta), 1 / _LARGEST_WEIGHT), _LARGEST_WEIGHT)
         return self.f_alpha(beta * beta)
 
@@ -122,7 +113,21 @@ class Contingency(Generic[Count]):
         0.4
         """
         tp, fp, fn = (np.sum(cell).item() for cell in (self.tp, self.fp, self.fn))
-        return Contingency(tp, fp, fn, None if self.tn is None else np.sum(self.tn).item())
+        return Contingency(
+            tp=tp, fp=fp, fn=fn, tn=None if self.tn is None else np.sum(self.tn).item()
+        )
+
+    def __getitem__(self: Contingency[Array], at: Any) -> Contingency[Any]:
+        """The table of one query, or of some, from a table of arrays."""
+        if not isinstance(self.tp, np.ndarray):
+            raise TypeError("A table of plain numbers cannot be indexed.")
+        tn = None if self.tn is None else self.tn[at]
+        return Contingency(tp=self.tp[at], fp=self.fp[at], fn=self.fn[at], tn=tn)
+
+    def _repr_html_(self) -> str | None:
+        from irmetrics.measures.grid import as_html
+
+        return None if isinstance(self.tp, np.ndarray) else as_html(self)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Contingency) and all(
@@ -138,8 +143,19 @@ class Contingency(Generic[Count]):
         return self.tn
 
     def _ratio(self, top: Count, bottom: Count, undefined: float = 0.0) -> Count:
-        quotient = ratio(top, bottom, undefined)
-        return cast("Count", quotient if quotient.ndim else float(quotient))
+        quotient: Any = ratio(top, bottom, undefined)
+        return cast(
+            "Count", quotient if type(quotient) is float or quotient.ndim else float(quotient)
+        )
+
+
+def from_totals(found: Any, retrieved: Any, relevant: Any, size: Any) -> Contingency[Any]:
+    """The table from m, n, R and N, which the caller has checked."""
+    table: Contingency[Any] = object.__new__(Contingency)
+    fp = retrieved - found
+    tn = None if size is None else size - relevant - fp
+    table.__dict__.update(tp=found, fp=fp, fn=relevant - found, tn=tn)
+    return table
 
 
 def _counts(name: str, value: Any) -> Array:

@@ -2,24 +2,65 @@
 
 from __future__ import annotations
 
-from math import inf
+from math import inf, nan
 
 import numpy as np
 
-from irmetrics.measures.ranks import hits_to_reach, rank_of_hit
+from irmetrics import checks
+from irmetrics.measures.catalog import measure
+from irmetrics.measures.founding import A_RANK, NO_RELEVANT
+from irmetrics.measures.ranks import hits_to_reach
 from irmetrics.ranking.rankings import Rankings
 from irmetrics.segments import Floats, offsets_of, owners, ranges, ratio
 
+_ALL_RELEVANT = "0 if R = 0; 1 if R = N."
 
+
+def _rank_of_hit(r: Rankings, count: Floats, k: float, rel: float | None) -> Floats:
+    """The rank of each query's `count`-th hit; 0 if there is no such hit."""
+    hits, nth = r.closed_hits(rel, k)
+    return hits.total(hits.rank * (nth == count[hits.query]))
+
+
+def _check_recall(name: str, value: object) -> float:
+    return checks.number(name, value, "above 0 and at most 1", lambda x: 0 < x <= 1)
+
+
+@measure(
+    "t_m",
+    "NaN if m = 0. A short list can flatter it: read it beside recall.",
+    expected="no",
+    flattered=True,
+    **A_RANK,
+)
+def last_relevant_rank(r: Rankings, k: float = inf, rel: float | None = None) -> Floats:
+    found = r.found(rel, k)
+    return np.where(found > 0, _rank_of_hit(r, found, k, rel), nan)
+
+
+@measure(
+    "(N - t_c) / N - (1 - recall), where c is the least count that reaches that recall",
+    '0 if m < c or R = 0. With rounding="clef", c is recall × R rounded half to even, as in CLEF '
+    "TAR.",
+    bounds=(-1, 1),
+    needs_size=True,
+    expected="no",
+    checks={"recall": _check_recall, "rounding": checks.one_of("up", "clef")},
+)
 def wss(
     r: Rankings, recall: float = 0.95, rounding: str = "up", rel: float | None = None
 ) -> Floats:
     relevant = r.relevant(rel)
     needed = np.rint(recall * relevant) if rounding == "clef" else hits_to_reach(recall, relevant)
-    saved = ratio(r.size - rank_of_hit(r, needed, inf, rel), r.size) - (1 - recall)
+    saved = ratio(r.size - _rank_of_hit(r, needed, inf, rel), r.size) - (1 - recall)
     return np.where((relevant > 0) & (r.found(rel, inf) >= needed), saved, 0)
 
 
+@measure(
+    "Σ (N - t_j + 0.5) / (R N - R² / 2)",
+    f"{NO_RELEVANT} CLEF TAR calls it norm_area.",
+    needs_size=True,
+)
 def recall_area(r: Rankings, rel: float | None = None) -> Floats:
     hits, _ = r.hits(rel, inf)
     relevant = r.relevant(rel)
@@ -35,14 +76,25 @@ def _normalized_recall(r: Rankings, others: Floats, k: float, rel: float | None)
     return np.where((others == 0) & (relevant > 0), 1, ratio(gained, relevant))
 
 
+@measure(
+    "1 - (Σ t_j - Σ j) / (R (N - R)) over all R, the missed ones ranked last",
+    f"{_ALL_RELEVANT} It is the area under the ROC curve.",
+    needs_size=True,
+)
 def normalized_recall(r: Rankings, rel: float | None = None) -> Floats:
     return _normalized_recall(r, r.size - r.relevant(rel), inf, rel)
 
 
+@measure("normalized_recall of the top k, with N = k + R", NO_RELEVANT)
 def pres(r: Rankings, k: float, rel: float | None = None) -> Floats:
     return _normalized_recall(r, np.full(len(r.retrieved), k), k, rel)
 
 
+@measure(
+    "1 - (Σ ln t_j - Σ ln j) / ln C(N, R) over all R, the missed ones ranked last",
+    _ALL_RELEVANT,
+    needs_size=True,
+)
 def normalized_precision(r: Rankings, rel: float | None = None) -> Floats:
     hits, _ = r.hits(rel, inf)
     relevant = r.relevant(rel)

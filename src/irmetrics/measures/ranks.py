@@ -1,4 +1,4 @@
-"""Measures of where the relevant documents stand."""
+"""Further measures of where the relevant documents stand."""
 
 from __future__ import annotations
 
@@ -6,75 +6,43 @@ from math import inf, nan
 
 import numpy as np
 
-from irmetrics.ranking.rankings import Rankings, is_relevant
+from irmetrics import checks
+from irmetrics.measures.catalog import measure
+from irmetrics.measures.companions import average_precision, precision_at_each
+from irmetrics.measures.founding import A_RANK, NO_RELEVANT
+from irmetrics.ranking.labels import is_relevant
+from irmetrics.ranking.rankings import Rankings
 from irmetrics.segments import Floats, ratio
 
 ELEVEN_LEVELS = tuple(tenth / 10 for tenth in range(11))
 
 
-def _precision_sum(r: Rankings, k: float, rel: float | None) -> Floats:
-    hits, nth = r.hits(rel, k)
-    return hits.total(nth / hits.rank)
+GEOMETRIC = "Values below 0.00001 count as 0.00001 in the summary."
+_MISSED = "∞ if m = 0, since the first hit lies beyond the list; NaN if R = 0."
+_RECALL = {"recall": checks.fraction}
 
 
-def _certainly_found(r: Rankings, k: float, rel: float | None) -> Floats:
-    """m, for dividing by: it must not depend on the order of a tie."""
-    return r.close_ties(is_relevant(r.label, rel), k, only_across_k=True).found(rel, k)
+def _check_levels(name: str, value: object) -> tuple[float, ...]:
+    levels = value if isinstance(value, tuple) else (value,)
+    return tuple(checks.fraction(f"Each of {name}", level) for level in levels)
 
 
-def mean_rank(
-    r: Rankings, k: float = inf, rel: float | None = None, unretrieved: str = "ignore"
-) -> Floats:
-    found = _certainly_found(r, k, rel)
-    middle = r.rank if r.tie is None else r.rank + (r.tie - 1) / 2
-    counted = is_relevant(r.label, rel) & (r.rank <= k)
-    total = np.bincount(r.query, middle * counted, len(found))
-    if unretrieved == "ignore":
-        return ratio(total, found, nan)
-    relevant = r.relevant(rel)
-    missed = relevant - found
-    return ratio(total + missed * (r.size - (missed - 1) / 2), relevant, nan)
-
-
-def rank_compactness(r: Rankings, k: float = inf, rel: float | None = None) -> Floats:
-    return ratio(_precision_sum(r, k, rel), _certainly_found(r, k, rel))
-
-
-def average_precision(
-    r: Rankings,
-    k: float = inf,
-    rel: float | None = None,
-    denominator: str = "relevant",
-    empty: float = 0,
-) -> Floats:
-    relevant = r.relevant(rel)
-    divisor = np.minimum(relevant, k) if denominator == "min" else relevant
-    return ratio(_precision_sum(r, k, rel), divisor, empty)
-
-
-def reciprocal_rank(r: Rankings, k: float = inf, rel: float | None = None) -> Floats:
-    first = r.first_hits(rel, k)
-    return first.total(1 / first.rank)
-
-
+@measure("t_1", f"{_MISSED} MeanR in cross-modal papers.", expected="uncut", **A_RANK)
 def first_relevant_rank(r: Rankings, k: float = inf, rel: float | None = None) -> Floats:
     relevant = is_relevant(r.label, rel)
     best = np.full(len(r.retrieved), inf)
     np.minimum.at(best, r.query[relevant], r.rank[relevant].astype(np.float64))
     r.close_ties(relevant & (r.rank == best[r.query]), k, only_across_k=True)
     first = r.first_hits(rel, k)
-    return np.where(best <= min(k, r.retrieved.max(initial=0)), first.total(first.rank), nan)
+    missed = np.where(r.relevant(rel) > 0, inf, nan)
+    return np.where(best <= min(k, r.retrieved.max(initial=0)), first.total(first.rank), missed)
 
 
-def rank_of_hit(r: Rankings, count: Floats, k: float, rel: float | None) -> Floats:
-    """t_c for each query's own c; 0 if there is no such hit."""
-    hits, nth = r.closed_hits(rel, k)
-    return hits.total(hits.rank * (nth == count[hits.query]))
-
-
-def last_relevant_rank(r: Rankings, k: float = inf, rel: float | None = None) -> Floats:
-    found = r.found(rel, k)
-    return np.where(found > 0, rank_of_hit(r, found, k, rel), nan)
+@measure(
+    "t_1", f"{_MISSED} MedR in cross-modal papers.", summary="median", expected="uncut", **A_RANK
+)
+def median_first_rank(r: Rankings, k: float = inf, rel: float | None = None) -> Floats:
+    return first_relevant_rank(r, k, rel)
 
 
 def hits_to_reach(recall: float, relevant: Floats) -> Floats:
@@ -93,20 +61,55 @@ def _best_precision_from(r: Rankings, count: Floats, rel: float | None) -> Float
     return best
 
 
+@measure(
+    "the highest precision at any recall of at least the one given",
+    "0 if that recall is not reached.",
+    expected="no",
+    checks=_RECALL,
+)
 def interpolated_precision(r: Rankings, recall: float, rel: float | None = None) -> Floats:
     return _best_precision_from(r, hits_to_reach(recall, r.relevant(rel)), rel)
 
 
+@measure(
+    "the highest j / t_j over j ≥ c, where c is recall × R rounded half up",
+    "0 if there is no such j.",
+    expected="no",
+    checks=_RECALL,
+)
 def iprec_at_recall(r: Rankings, recall: float, rel: float | None = None) -> Floats:
     return _best_precision_from(r, np.floor(recall * r.relevant(rel) + 0.5), rel)
 
 
+@measure(
+    "the mean of iprec_at_recall over the levels",
+    "0 if m = 0.",
+    name="11pt_avg",
+    expected="no",
+    checks={"levels": _check_levels},
+)
 def eleven_point_average(
     r: Rankings, levels: tuple[float, ...] = ELEVEN_LEVELS, rel: float | None = None
 ) -> Floats:
     return ratio(sum(iprec_at_recall(r, level, rel) for level in levels), len(levels))
 
 
+@measure("average_precision", GEOMETRIC, summary="geometric mean")
+def gm_map(r: Rankings, k: float = inf, rel: float | None = None) -> Floats:
+    return average_precision(r, k, rel)
+
+
+@measure(
+    "h(c) / c, where c = trunc(multiple × R + 0.9)",
+    "0 if c = 0.",
+    name="Rprec_mult",
+    checks={"multiple": checks.positive},
+)
+def precision_at_multiple(r: Rankings, multiple: float, rel: float | None = None) -> Floats:
+    return precision_at_each(r, np.trunc(multiple * r.relevant(rel) + 0.9), rel)
+
+
+@measure("(Σ 1 / log2(2 + t_j - j)) / R", NO_RELEVANT, name="binG", expected="no")
 def binary_g(r: Rankings, rel: float | None = None) -> Floats:
     hits, nth = r.closed_hits(rel)
     return ratio(hits.total(1 / np.log2(2 + hits.rank - nth)), r.relevant(rel))

@@ -1,4 +1,4 @@
-"""Measures that only count documents."""
+"""Further measures that only count documents."""
 
 from __future__ import annotations
 
@@ -6,87 +6,48 @@ from math import inf
 
 import numpy as np
 
-from irmetrics.measures.contingency import Contingency
+from irmetrics import checks
+from irmetrics.measures.catalog import measure
+from irmetrics.measures.founding import NO_RELEVANT, table
 from irmetrics.ranking.rankings import Rankings
-from irmetrics.segments import Array, Floats, ratio
+from irmetrics.segments import Floats, ratio, run_offsets
 
 
-def table(r: Rankings, k: float = inf, rel: float | None = None) -> Contingency[Array]:
-    return Contingency.of_totals(r.found(rel, k), r.length(k), r.relevant(rel), r.collection_size)
-
-
-def _filled_table(r: Rankings, k: float, rel: float | None) -> Contingency[Array]:
-    """The table in which a ranking shorter than k is filled up with non-relevant documents."""
-    length = r.retrieved if k == inf else np.full(len(r.retrieved), k)
-    return Contingency.of_totals(r.found(rel, k), length, r.relevant(rel), None)
-
-
-def precision(r: Rankings, k: float = inf, rel: float | None = None) -> Floats:
-    return _filled_table(r, k, rel).precision
-
-
-def recall(r: Rankings, k: float = inf, rel: float | None = None) -> Floats:
-    return table(r, k, rel).recall
-
-
-def loss_ratio(r: Rankings, k: float = inf, rel: float | None = None) -> Floats:
-    return table(r, k, rel).loss_ratio
-
-
-def fallout(r: Rankings, k: float = inf, rel: float | None = None) -> Floats:
-    return table(r, k, rel).fallout
-
-
-def generality(r: Rankings, rel: float | None = None) -> Floats:
-    return table(r, inf, rel).generality
-
-
-def f_alpha(r: Rankings, alpha: float, k: float = inf, rel: float | None = None) -> Floats:
-    return _filled_table(r, k, rel).f_alpha(alpha)
-
-
-def f_beta(r: Rankings, beta: float, k: float = inf, rel: float | None = None) -> Floats:
-    return _filled_table(r, k, rel).f_beta(beta)
-
-
-def num_q(r: Rankings) -> Floats:
-    return np.ones(len(r.retrieved))
-
-
-def num_ret(r: Rankings, k: float = inf) -> Floats:
-    return r.length(k)
-
-
-def num_rel(r: Rankings, rel: float | None = None) -> Floats:
-    return r.relevant(rel)
-
-
-def hits(r: Rankings, k: float = inf, rel: float | None = None) -> Floats:
-    return r.found(rel, k)
-
-
-def success(r: Rankings, k: float = inf, rel: float | None = None) -> Floats:
-    if r.tie is None or k == inf:
-        return r.found(rel, k) > 0
-    first = r.first_hits(rel, k)
-    return np.minimum(first.total(np.ones(len(first.rank))), 1)
-
-
-def r_precision(r: Rankings, multiple: float, rel: float | None = None) -> Floats:
-    depth = np.trunc(multiple * r.relevant(rel) + 0.9)
-    return ratio(r.found(rel, depth), depth)
-
-
+@measure("m / min(n, R); with a cutoff m / min(k, R)", "0 if n = 0 or R = 0.", reads="set")
 def relative_precision(r: Rankings, k: float = inf, rel: float | None = None) -> Floats:
     return ratio(r.found(rel, k), np.minimum(r.retrieved if k == inf else k, r.relevant(rel)))
 
 
+@measure("1 if m = R, else 0", NO_RELEVANT, reads="set")
+def recall_all(r: Rankings, k: float = inf, rel: float | None = None) -> Floats:
+    r = r.only_relevant(rel)
+    relevant = r.relevant(rel)
+    if r.tie is None or k == inf:
+        return np.where(relevant > 0, r.found(rel, k) == relevant, 0)
+    # In a tie that the cutoff splits, each hit in turn must take one of the ranks left above it.
+    before = np.arange(len(r.rank), dtype=np.int64)
+    ties = run_offsets(r.query, r.rank)
+    before -= ties[:-1].repeat(np.diff(ties))
+    chance = np.ones(len(relevant))
+    np.multiply.at(chance, r.query, ((k - r.rank + 1 - before) / (r.tie - before)).clip(0, 1))
+    return chance * (r.found(rel, inf) == relevant) * (relevant > 0)  # type: ignore[no-any-return]
+
+
+@measure("m² / (n R)", "0 if n = 0 or R = 0.", reads="set")
 def set_map(r: Rankings, rel: float | None = None) -> Floats:
     counts = table(r, inf, rel)
     product: Floats = counts.precision * counts.recall
     return product
 
 
+@measure(
+    "a × tp + b × fp + c × fn + d × tn",
+    "Needs N only if d is not 0.",
+    bounds=(-inf, inf),
+    reads="set",
+    checks=dict.fromkeys("abcd", checks.finite),
+    given=lambda d, **_: {"needs_size": d != 0},
+)
 def utility(
     r: Rankings, a: float = 1, b: float = -1, c: float = 0, d: float = 0, rel: float | None = None
 ) -> Floats:

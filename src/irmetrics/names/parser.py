@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
-from collections.abc import Set as AbstractSet
 from typing import Any
 
 from irmetrics.errors import InputError, shown, suggestion
 from irmetrics.measures.catalog import CATALOG
 from irmetrics.measures.requests import Request, make_request
 from irmetrics.names import trec
-from irmetrics.names.spellings import SPELLINGS, find_spelling, translate
+from irmetrics.names.spellings import BORROWED, find_spelling, translate
 
 LONGEST_NAME = 200
 DEFAULT_MEASURES = ("nDCG@10", "AP", "RR", "P@10", "R@100")
@@ -24,25 +22,8 @@ _NAME = re.compile(
 _OPTION = re.compile(r"\s*(\w+)\s*=\s*(\{[^{}]*\}|\[[^\[\]]*\]|[^,{}\[\]=]+?)\s*(?:,|$)")
 
 
-def parse_measures(names: str | Iterable[str]) -> dict[str, Request]:
-    """The requests that these names make, by the key that each has in a result."""
-    if isinstance(names, str) or not isinstance(names, Iterable):
-        names = [names]
-    requests: dict[str, Request] = {}
-    for name in sorted(names, key=str) if isinstance(names, AbstractSet) else names:
-        requests |= parse_measure(name)
-    if not requests:
-        raise InputError('No measure is named. Name some, as in ["recall@100", "nDCG@10"].')
-    return requests
-
-
 def parse_measure(name: str) -> dict[str, Request]:
     """One request under the name as given; or several, for trec_eval's lists and groups."""
-    if not isinstance(name, str):
-        raise InputError(
-            f'A measure is named by text such as "nDCG@10", not {shown(name)}. '
-            "For one of ir_measures' objects, pass str(measure)."
-        )
     if len(name) > LONGEST_NAME:
         raise InputError(f"The measure name {shown(name)} is over {LONGEST_NAME} characters.")
     try:
@@ -142,5 +123,5 @@ def _unknown_measure(base: str) -> InputError:
     stem, cutoff = re.fullmatch(r"(.*?)[._]?([0-9]*)", base).groups()  # type: ignore[union-attr]
     if cutoff and find_spelling(stem):
         return InputError(f"Unknown measure. Did you mean '{stem}@{cutoff}'?")
-    nearest = suggestion(stem, [*SPELLINGS, *trec.GROUPS, "nDCG", "DCG"])
+    nearest = suggestion(stem, [*CATALOG, *BORROWED, *trec.GROUPS, "nDCG", "DCG"])
     return InputError(f'Unknown measure.{nearest} The command "irmetrics measures" lists them all.')

@@ -36,12 +36,28 @@ BORROWED = {
     "NumRet": Spelling("num_ret"),
     "NumRel": Spelling("num_rel"),
     "NumRelRet": Spelling("num_rel_ret"),
+    "α_nDCG": Spelling("alpha_nDCG"),
+    "α_DCG": Spelling("alpha_DCG"),
+    "MAP_IA": Spelling("AP_IA"),
+    # ndeval
+    "alpha-nDCG": Spelling("alpha_nDCG"),
+    "alpha-DCG": Spelling("alpha_DCG"),
+    "nERR-IA": Spelling("nERR_IA"),
+    "ERR-IA": Spelling("ERR_IA"),
+    "MAP-IA": Spelling("AP_IA"),
+    "P-IA": Spelling("P_IA"),
+    "strec": Spelling("StRecall"),
     # ranx
     "mrr": Spelling("reciprocal_rank"),
     "hit_rate": Spelling("success"),
     "r-precision": Spelling("r_precision"),
     "dcg_burges": Spelling("dcg", _EXPONENTIAL),
     "ndcg_burges": Spelling("ndcg", _EXPONENTIAL),
+    # Recommenders, BEIR, scikit-learn and detection
+    "HR": Spelling("success"),
+    "R_cap": Spelling("relative_precision", cutoff="required"),
+    "AUC": Spelling("normalized_recall"),
+    "miss_rate": Spelling("loss_ratio"),
     # trec_eval
     "map": Spelling("average_precision"),
     "map_cut": Spelling("average_precision", cutoff="required"),
@@ -56,12 +72,14 @@ BORROWED = {
 }
 
 _AT = {"iprec_at_recall": "recall", "Rprec_mult": "multiple"}
-SPELLINGS = {name: Spelling(name, at=_AT.get(name, "k")) for name in CATALOG} | BORROWED
-_BY_LOWER_CASE = {name.lower(): spelling for name, spelling in SPELLINGS.items()}
+_BY_LOWER_CASE = {name.lower(): spelling for name, spelling in BORROWED.items()}
 
 
 def find_spelling(name: str) -> Spelling | None:
-    return _BY_LOWER_CASE.get(name.lower())
+    spelling = _BY_LOWER_CASE.get(name.lower())
+    if spelling is None and (measure := CATALOG.get(name)):
+        return Spelling(measure.name, at=_AT.get(measure.name, "k"))
+    return spelling
 
 
 def translate(name: str, measure: str, options: dict[str, Any]) -> tuple[str, dict[str, Any]]:
@@ -69,9 +87,9 @@ def translate(name: str, measure: str, options: dict[str, Any]) -> tuple[str, di
     name = name.lower()
     renamed = {"cutoff": "k", "gains": "gain"} | ({"beta": "alpha"} if name == "setf" else {})
     options = {renamed.get(option, option): value for option, value in options.items()}
-    if measure == "ndcg" and options.get("dcg") == "log2":
+    if name in ("ndcg", "sdcg") and options.get("dcg") == "log2":
         del options["dcg"]
-    if measure == "ndcg" and options.get("dcg") == "exp-log2" and "gain" not in options:
+    if name == "ndcg" and options.get("dcg") == "exp-log2" and "gain" not in options:
         del options["dcg"]
         options |= _EXPONENTIAL
     if name == "setp" and options.get("relative") in (True, False) and options.pop("relative"):

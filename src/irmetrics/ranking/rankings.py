@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from irmetrics.data.judgments import Judgments
+from irmetrics.ranking.labels import Labels, is_relevant
 from irmetrics.segments import (
     Array,
     Bools,
     Floats,
     Ints,
+    count_up,
     lengths_of,
     offsets_of,
     product_before,
@@ -42,6 +46,14 @@ class Places(NamedTuple):
         terms = weights if self.value is None else weights * self.value
         return np.bincount(self.query, terms, self.queries)
 
+    @property
+    def values(self) -> Floats:
+        return np.ones(len(self.rank)) if self.value is None else self.value
+
+    @property
+    def offsets(self) -> Ints:
+        return offsets_of(np.bincount(self.query, minlength=self.queries))
+
 
 @dataclass(eq=False, repr=False)
 class Rankings:
@@ -57,48 +69,39 @@ class Rankings:
     rank: Ints  # from 1
     label: Floats
     tie: Ints | None  # how many documents share the rank; None if no tie is open
-    retrieved: Ints  # for each query
-    labels: Floats  # of the judgments, retrieved or not; as selective as the entries
-    label_offsets: Ints
-    only_positive: bool
+    retrieved: Ints  # how many documents each query retrieves
+    judged: Labels  # of the same kinds of judgment as have entries
     collection_size: Floats | None = None
-    # Many measures share these.
-    _hits: dict[tuple[float | None, float], tuple[Places, Floats]] = field(
-        default_factory=dict, init=False
-    )
-    _relevant: dict[float | None, Rankings] = field(default_factory=dict, init=False)
+    # Only for a measure that asks for the judgments themselves: which of them each entry is.
+    qrels: Judgments | None = None
+    judgment: Ints | None = None
+
+    def __post_init__(self) -> None:
+        self.memo: dict[Hashable, Any] = {}  # work that several measures share
 
     @property
     def size(self) -> Floats:
-        """N, for the measures that the catalog marks as needing it."""
+        """How many documents each query's collection holds, if the measure asks for that."""
         if self.collection_size is None:
-            raise TypeError("this measure's catalog row must say that it needs a collection size")
+            raise TypeError("this measure must be entered with needs_size=True")
         return self.collection_size
 
-    def count(self, chosen: Bools) -> Ints:
-        """How many of each query's judgments are chosen."""
-        return lengths_of(chosen.nonzero()[0].searchsorted(self.label_offsets))
-
     def relevant(self, rel: float | None) -> Ints:
-        """R."""
-        return lengths_of(self.only_relevant(rel).label_offsets)
+        """How many relevant documents each query has, retrieved or not."""
+        return self.judged.only_relevant(rel).counts
 
     def only_relevant(self, rel: float | None) -> Rankings:
         """Without the entries and judgments that are not relevant."""
-        if rel is None and self.only_positive:
+        if rel is None and self.judged.only_positive:
             return self
-        if rel not in self._relevant:
-            at = is_relevant(self.labels, rel).nonzero()[0]
-            self._relevant[rel] = replace(
-                self._only(is_relevant(self.label, rel)),
-                labels=self.labels[at],
-                label_offsets=at.searchsorted(self.label_offsets),
-                only_positive=rel != 0,
-            )
-        return self._relevant[rel]
+        if ("relevant", rel) not in self.memo:
+            kept = self.memo["relevant", rel] = self._only(is_relevant(self.label, rel))
+            kept.judged = self.judged.only_relevant(rel)
+        relevant: Rankings = self.memo["relevant", rel]
+        return relevant
 
     def length(self, k: float) -> Floats:
-        """n, after the cutoff."""
+        """How many documents each query has in its top k."""
         length: Floats = np.minimum(self.retrieved, k, dtype=np.float64)
         return length
 
@@ -110,11 +113,10 @@ class Rankings:
             weights = share if chosen is None else share * chosen
             return np.bincount(self.query, weights, len(self.retrieved))
         inside = self.rank <= depth if chosen is None else (self.rank <= depth) & chosen
-        query = self.query if inside.all() else self.query.compress(inside)
-        return np.bincount(query, minlength=len(self.retrieved)).astype(np.float64)
+        return np.bincount(self.query[inside], minlength=len(self.retrieved))
 
     def found(self, rel: float | None, k: float | Floats) -> Floats:
-        """m."""
+        """How many relevant documents each query has in its top k."""
         return self.only_relevant(rel).within(None, k)
 
     def places(self, values: Floats, k: float) -> Places:
@@ -129,8 +131,10 @@ class Rankings:
 
         In an open tie, j is its expectation given that the place holds a relevant document.
         """
-        if (rel, k) in self._hits:
-            return self._hits[rel, k]
+        slot = "hits", rel, k < inf  # one cutoff at a time, or memory would grow with each
+        if self.memo.get(slot, (None,))[0] == k:
+            known: tuple[Places, Floats] = self.memo[slot][1]
+            return known
         queries = len(self.retrieved)
         if self.tie is None:
             relevant = self.only_relevant(rel)
@@ -143,11 +147,11 @@ class Rankings:
             ties = self._ties(is_relevant(self.label, rel), k)
             places = ties.places(queries)
             before = offsets_of(ties.total.astype(np.int64))[:-1]
-            before -= before[np.arange(len(before)) - _above(ties.query, queries)]
+            before -= before[count_up(len(before)) - _above(ties.query, queries)]
             others = (ties.total - 1) / np.maximum(ties.size - 1, 1)
             step = places.rank - ties.rank.repeat(ties.shown)
             hits = places, (before + 1).repeat(ties.shown) + step * others.repeat(ties.shown)
-        self._hits[rel, k] = hits
+        self.memo[slot] = k, hits
         return hits
 
     def closed_hits(self, rel: float | None, k: float = inf) -> tuple[Places, Floats]:
@@ -206,9 +210,10 @@ class Rankings:
 
     def _only(self, chosen: Bools) -> Rankings:
         at = chosen.nonzero()[0]
-        tie = None if self.tie is None else self.tie[at]
-        return replace(
-            self, query=self.query[at], rank=self.rank[at], label=self.label[at], tie=tie
+        tie, judgment = (None if each is None else each[at] for each in (self.tie, self.judgment))
+        return Rankings(
+            *(self.query[at], self.rank[at], self.label[at], tie, self.retrieved, self.judged),
+            *(self.collection_size, self.qrels, judgment),
         )
 
     def _ties(self, values: Floats, k: float) -> _Ties:
@@ -235,19 +240,14 @@ class _Ties(NamedTuple):
         return Places(queries, self.query.repeat(self.shown), ranges(self.rank, self.shown), mean)
 
 
-def is_relevant(labels: Floats, rel: float | None) -> Bools:
-    """A label above 0, or with `rel`, of at least that."""
-    return labels > 0 if rel is None else labels >= rel
-
-
 def _whole(k: float) -> int:
     """A cutoff as an integer, which compares with ranks faster than a float does."""
     return int(min(k, 2**62))
 
 
 def _above(query: Ints, queries: int, start: float = 0) -> Array:
-    """How many entries of the same query come before each, plus `start` and of its type."""
-    counts: Array = np.arange(start, len(query) + start)
+    """How many entries of the same query come before each, or as floats, that plus `start`."""
+    counts: Array = np.arange(start, len(query) + start, dtype=np.float64 if start else np.int64)
     if queries > 1:
         counts -= offsets_of(np.bincount(query, minlength=queries)).take(query)
     return counts

@@ -2,57 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, KeysView, Mapping, Sequence
+from collections.abc import Iterable, KeysView, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from itertools import chain, compress, repeat
 from typing import Any
 
 import numpy as np
 
-from irmetrics.errors import InputError, shown
-from irmetrics.ids.rule import Id, all_of_type, canonical_ids, id_array
+from irmetrics.errors import InputError, listed, shown
+from irmetrics.ids.rows import in_query
+from irmetrics.ids.rule import Id, id_array
 from irmetrics.ids.stores import ArrayIds, BorrowedIds, Store
-from irmetrics.readers.arrays import is_sparse, read_flat
+from irmetrics.readers.arrays import TWO_ARRAYS, is_scores_and_ids, is_sparse, read_flat
+from irmetrics.readers.frames import frame_table
+from irmetrics.readers.indexes import index_of
 from irmetrics.readers.pairs import SETS, holds_values, read_with_values
-from irmetrics.readers.raw import Reading, Rows, in_query
+from irmetrics.readers.raw import Noticed, RawRows, Reading
 from irmetrics.readers.roles import assign_roles
-from irmetrics.readers.tabular import (
-    frame_table,
-)
-from irmetrics.readers.values import DictValues, as_array, pack_floats, pack_numbers
+from irmetrics.readers.values import DictValues, as_array, label_array, pack_floats, pack_numbers
 from irmetrics.segments import Array, Ints, lengths_of, offsets_of
 
 _BUILT_IN = frozenset({list, tuple, set, frozenset, dict})
 _UNREAD = ArrayIds(np.empty(0, np.int64))
 
 
-def query_keys(mapping: Collection[Any], name: str) -> list[Id]:
-    """A mapping's keys as query ids: all text or all integers."""
-    keys: list[Any] = list(mapping)
-    if all_of_type(keys, str, len(keys)) or all_of_type(keys, int, len(keys)):
-        return keys
-    keys = canonical_ids(keys, lambda _: f"{name}, in the query ids")
-    if not all_of_type(keys, int, len(keys)):
-        keys = list(map(str, keys))
-    if len(set(keys)) < len(keys):
-        twice = next(key for at, key in enumerate(keys) if key in keys[:at])
-        raise InputError(
-            f"{name}: query {shown(twice)} is there twice, as a number and as text. Keep one."
-        )
-    return keys
-
-
 def read_containers(
     name: str, queries: Sequence[Id] | None, sources: Sequence[Any], reading: Reading
-) -> Rows:
+) -> RawRows:
     """A collection for each query."""
     kinds = set(map(type, sources))
+    if tuple in kinds and is_scores_and_ids(sources[0], 1):
+        raise InputError(f"{in_query(name, queries, len(sources), 0)}: {TWO_ARRAYS}")
     if not kinds <= _BUILT_IN:
-        sources = _collections(name, queries, sources, reading)
+        given, sources = sources, _collections(name, queries, sources, reading)
         filled = list(filter(len, sources))
         dtypes = {getattr(source, "dtype", "none") for source in filled}
         if len(dtypes) == 1 and isinstance(filled[0], np.ndarray):
-            return read_flat(name, queries, np.concatenate(filled), _offsets(sources))
+            rows = read_flat(name, queries, np.concatenate(filled), _offsets(sources))
+            if rows.grid and any(hasattr(kind, "iloc") for kind in kinds):
+                rows.grid = rows.grid._replace(indexes=list(map(index_of, given)))
+            return rows
         sources = [list(row) if isinstance(row, np.ndarray) else row for row in sources]
         kinds = set(map(type, sources))
     if len(kinds) > 1 or not sources or not sources[0]:
@@ -61,7 +50,9 @@ def read_containers(
     ids: Store | None = BorrowedIds.of(sources, offsets)
     if ids is None and (integers := _integers(sources, offsets)) is not None:
         ids = ArrayIds(integers)
-    rows = Rows(name, queries, offsets, ids or _UNREAD, unordered=not kinds.isdisjoint(SETS))
+    rows = RawRows(
+        name, queries, offsets, ids or _UNREAD, noticed=Noticed(not kinds.isdisjoint(SETS))
+    )
     with_values = dict in kinds or (not ids and any(map(holds_values, sources, repeat(reading))))
     if with_values and kinds != {dict}:
         read_with_values(rows, sources, reading)
@@ -70,10 +61,12 @@ def read_containers(
         flat = ids.array() if ids else list(chain.from_iterable(sources))
         array, rows.padding = id_array(flat, rows.where)
         rows.ids = ArrayIds(array)
-    if with_values:
-        views = DictValues(sources)
-        rows.values = pack_floats(views, offsets[-1], reading.value_name, rows.where_document)
-    rows.plain_lists = not with_values
+    if not with_values:
+        rows.noticed = Noticed(rows.noticed.unordered, plain_lists=True)
+    elif reading.side == "run":
+        rows.values = pack_floats(DictValues(sources), offsets[-1], "score", rows.where_document)
+    elif reading.side == "judgments":
+        rows.values, rows.words = label_array(DictValues(sources), rows.where_document, offsets[-1])
     return rows
 
 
@@ -101,15 +94,22 @@ def _collection(source: Any, reading: Reading) -> Any:
         type(source) is np.ndarray and source.ndim == 1 and source.dtype.kind in "biu"
     ):
         return source
+    check_not_ours(source)
+    if is_scores_and_ids(source, 1):
+        raise InputError(TWO_ARRAYS)
+    if isinstance(getattr(source, "points", None), list):  # Qdrant's response to one query
+        return source.points
     if isinstance(source, Mapping) and not is_sparse(source):
         return dict(source.items())
     if isinstance(source, AbstractSet) and not isinstance(source, KeysView | Sequence):
         return list(source) if isinstance(source, type({}.items())) else set(source)
-    if table := frame_table(source, "the frame"):
-        roles = assign_roles(table.names, reading, "the frame", one_query=True).values()
-        names = [table.names[at] for at in roles]
-        records = zip(*map(table.column, roles), strict=True)
+    if table := frame_table(source, reading, "the frame"):
+        roles = assign_roles(table.names, reading, "the frame", table.column)
+        names = [table.names[at] for at in roles.values()]
+        records = zip(*map(table.column, roles.values()), strict=True)
         return [dict(zip(names, record, strict=True)) for record in records]
+    if hasattr(type(source), "iloc") and source.dtype.kind in "iuf" and len(source) > 1:
+        _check_index_holds_no_ids(source)
     if is_sparse(source) or hasattr(source, "__array__"):
         array = source if is_sparse(source) else as_array(source, "the array")
         if array.ndim > 1 or is_sparse(source):
@@ -126,6 +126,27 @@ def _collection(source: Any, reading: Reading) -> Any:
         f"collection of ids belongs. Put it in a list, even if it is the only one. "
         "(ir.recall and its like take one query; ir.batch and ir.evaluate take many.)"
     )
+
+
+def _check_index_holds_no_ids(series: Any) -> None:
+    if (index := index_of(series)) and index.is_key:
+        raise InputError(
+            f"this Series has numbers under the index {listed(index.labels, 3)}, and either could "
+            "be the ids. Pass .to_dict() for ids with their labels or scores, or .tolist() if the "
+            "numbers are the ids."
+        )
+
+
+def check_not_ours(source: Any) -> None:
+    """`Qrels`, `Run` and `Result` are mappings too, but none is what one query holds."""
+    if isinstance(source, Mapping) and hasattr(type(source), "query_ids"):
+        advice = (
+            "It holds scores, not documents. To test results, use ir.compare_results."
+            if hasattr(source, "per_query")
+            else "It holds many queries. Pass it whole to ir.batch or ir.evaluate, several runs "
+            "to ir.compare, or take one query from it with [query]."
+        )
+        raise InputError(f"A {type(source).__name__} does not belong here. {advice}")
 
 
 def _integers(sources: Sequence[Any], offsets: Ints) -> Array | None:

@@ -9,20 +9,22 @@ from typing import Any
 import numpy as np
 
 from irmetrics.errors import InputError, listed, shown
+from irmetrics.ids.queries import query_keys
 from irmetrics.ids.rule import LOOK_ALIKE_ADVICE, id_array
 from irmetrics.ids.stores import ArrayIds
-from irmetrics.readers.arrays import read_flat
-from irmetrics.readers.containers import query_keys, read_containers
-from irmetrics.readers.pairs import is_record
-from irmetrics.readers.raw import Reading, Rows
+from irmetrics.readers.arrays import TWO_ARRAYS, is_scores_and_ids
+from irmetrics.readers.containers import read_containers
+from irmetrics.readers.entries import check_no_lists
+from irmetrics.readers.raw import RawRows, Reading
+from irmetrics.readers.records import field_names, is_record, record_table
 from irmetrics.readers.roles import chosen_columns, named_roles
-from irmetrics.readers.tabular import field_names, read_table, record_table
-from irmetrics.segments import Array
+from irmetrics.readers.tabular import is_collection, read_table
+from irmetrics.segments import Array, count_up
 
 _MOST_COLUMNS = 30  # a mapping with more keys is taken to be one of queries or documents
 
 
-def read_mapping(source: Mapping[Any, Any], reading: Reading, name: str) -> Rows:
+def read_mapping(source: Mapping[Any, Any], reading: Reading, name: str) -> RawRows:
     """A collection for each query id."""
     if len(source) <= _MOST_COLUMNS and {"query", "doc"} <= named_roles(source, reading):
         raise InputError(
@@ -32,16 +34,18 @@ def read_mapping(source: Mapping[Any, Any], reading: Reading, name: str) -> Rows
     return read_containers(name, query_keys(source, name), list(source.values()), reading)
 
 
-def read_sequence(items: Sequence[Any], reading: Reading, name: str) -> Rows:
+def read_sequence(items: Sequence[Any], reading: Reading, name: str) -> RawRows:
     """Records; or, for each position, a collection or one relevant id."""
     if not items:
         return read_containers(name, None, items, reading)
+    if is_scores_and_ids(items, 2) and not hasattr(type(items[0]), "columns"):
+        raise InputError(f"{name}: {TWO_ARRAYS}")
     if _are_records(items[0], reading):
 
         def where(position: int) -> str:
             return f"{name}, record {position}"
 
-        return read_table(record_table(items, where), reading, name, where)
+        return read_table(record_table(items, reading, where), reading, name, where)
     if _is_single(items[0]) and all(map(_is_single, items)):
         return read_one_id_each(items, reading, name)
     if _are_unnamed_rows(items):
@@ -53,7 +57,7 @@ def read_sequence(items: Sequence[Any], reading: Reading, name: str) -> Rows:
     return read_containers(name, None, items, reading)
 
 
-def read_one_id_each(ids: Array | Sequence[Any], reading: Reading, name: str) -> Rows:
+def read_one_id_each(ids: Array | Sequence[Any], reading: Reading, name: str) -> RawRows:
     """One relevant id for each query."""
     if reading.side == "run" or getattr(ids, "dtype", None) == np.bool_:
         raise InputError(
@@ -61,11 +65,14 @@ def read_one_id_each(ids: Array | Sequence[Any], reading: Reading, name: str) ->
             "needs its own collection. For one query, use ir.recall and its like, or wrap it in "
             f"a list. {LOOK_ALIKE_ADVICE}"
         )
-    offsets = np.arange(len(ids) + 1)
-    if isinstance(ids, np.ndarray):
-        return read_flat(name, None, ids, offsets)
-    array, padding = id_array(ids, lambda query: f"{name}, query {query}")
-    return Rows(name, None, offsets, ArrayIds(array), padding=padding)
+    offsets = count_up(len(ids) + 1)
+
+    def where(query: int) -> str:
+        return f"{name}, query {query}"
+
+    array, padding = id_array(ids, where)
+    check_no_lists(array, where)
+    return RawRows(name, None, offsets, ArrayIds(array), padding=padding)
 
 
 def _is_single(item: Any) -> bool:
@@ -77,15 +84,17 @@ def _is_single(item: Any) -> bool:
 
 
 def _are_records(first: Any, reading: Reading) -> bool:
+    query = chosen_columns(reading).get("query")
+    is_chosen = callable(query) or (isinstance(query, str) and "." in query)
     if isinstance(first, Mapping):
         few = len(first) <= 10 * _MOST_COLUMNS
         roles = named_roles(first, reading) if few else set()
-        has_text = few and any(isinstance(value, str) for value in first.values())
-        return ("doc" in roles and len(roles) > 1) or (bool(roles) and has_text)
+        has_text = few and any(isinstance(x, str) or is_collection(x) for x in first.values())
+        return is_chosen or ("doc" in roles and len(roles) > 1) or (bool(roles) and has_text)
     if hasattr(first, "_fields") or hasattr(first, "__dataclass_fields__"):
         return True
     if isinstance(first, tuple | list):
-        return isinstance(chosen_columns(reading).get("query"), int)
+        return callable(query) or isinstance(query, int)
     return field_names(first) is not None and is_record(first, reading)
 
 

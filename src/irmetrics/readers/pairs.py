@@ -11,23 +11,14 @@ import numpy as np
 
 from irmetrics.errors import InputError, shown
 from irmetrics.ids.stores import ArrayIds
-from irmetrics.readers.raw import Reading, Rows
-from irmetrics.readers.roles import assign_roles, named_roles
-from irmetrics.readers.tabular import (
-    Table,
-    field_names,
-    query_stretches,
-    read_entries,
-    record_table,
-)
+from irmetrics.readers.entries import query_stretches, read_entries, subtopic_names
+from irmetrics.readers.frames import Table
+from irmetrics.readers.raw import RawRows, Reading
+from irmetrics.readers.records import is_record, record_table
+from irmetrics.readers.roles import check_values, find_roles, noticed_in, require
 from irmetrics.segments import lengths_of, offsets_of, ranges
 
 SETS = frozenset({set, frozenset})
-
-
-def is_record(item: Any, reading: Reading) -> bool:
-    """Whether this has a field that names a document."""
-    return "doc" in named_roles(field_names(item) or (), reading)
 
 
 def holds_values(row: Collection[Any], reading: Reading) -> bool:
@@ -37,7 +28,7 @@ def holds_values(row: Collection[Any], reading: Reading) -> bool:
     return isinstance(first, tuple | list | Mapping) or is_record(first, reading)
 
 
-def read_with_values(rows: Rows, sources: Sequence[Any], reading: Reading) -> None:
+def read_with_values(rows: RawRows, sources: Sequence[Any], reading: Reading) -> None:
     """Pairs or records, perhaps among queries that are dicts or plain lists."""
     has_dicts = any(type(row) is dict and row for row in sources)
     plain = [type(row) is not dict and not holds_values(row, reading) for row in sources]
@@ -46,28 +37,72 @@ def read_with_values(rows: Rows, sources: Sequence[Any], reading: Reading) -> No
     flat: list[Any] = []
     for row, is_plain in zip(sources, plain, strict=True):
         flat += zip(row, repeat(filler)) if is_plain else row.items() if type(row) is dict else row
-    if isinstance(flat[0], Mapping) or is_record(flat[0], reading):
-        table = record_table(flat, rows.where)
-        roles = assign_roles(table.names, reading, rows.where(0), one_query=True)
-        if "query" in roles:
-            _check_one_query_each(rows, table.column(roles["query"]))
+    if _is_hit(flat[0], reading):
+        table, roles = _hits(rows, flat, reading)
     else:
         _check_pairs(rows, flat, reading)
-        table = Table(range(2), lambda at: list(map(itemgetter(at), flat)))
-        roles = {"doc": 0, reading.value_name: 1}
-    array, rows.padding, rows.values, rows.ranks = read_entries(table, roles, reading, rows.where)
+        docs, values = (list(map(itemgetter(at), flat)) for at in (0, 1))
+        if _is_hit(
+            docs[0], reading
+        ):  # with its score beside it, so its own fields give only the id
+            hits = record_table(docs, reading, rows.where)
+            docs = list(hits.column(_roles(rows, hits, reading)["doc"]))
+        table = Table(range(2), [docs, values].__getitem__)
+        roles = {"doc": 0} if reading.side == "ids to drop" else {"doc": 0, reading.value_name: 1}
+    array, rows.padding, rows.values, rows.ranks, rows.words = read_entries(
+        table, roles, rows.where
+    )
     rows.ids = ArrayIds(array)
+    rows.noticed = noticed_in(table.names, roles, reading)._replace(
+        unordered=rows.noticed.unordered
+    )
+    if "subtopic" in roles:
+        rows.subtopics = lambda: subtopic_names(table.column(roles["subtopic"]))
     if reading.side == "run" and rows.values is not None:
         rows.unscored = in_plain if in_plain.any() else None
-        if rows.ranks is None and not has_dicts and not rows.unordered:
+        if rows.ranks is None and not has_dicts and not rows.noticed.unordered:
             rows.ranks = ranges(1, lengths_of(rows.offsets)).astype(np.float64)
-        rows.unordered = any(
+        unordered = any(
             type(row) in SETS and row and is_plain
             for row, is_plain in zip(sources, plain, strict=True)
         )
+        rows.noticed = rows.noticed._replace(unordered=unordered)
 
 
-def _check_pairs(rows: Rows, flat: list[Any], reading: Reading) -> None:
+def _is_hit(item: Any, reading: Reading) -> bool:
+    return not isinstance(item, str | int) and (
+        isinstance(item, Mapping) or is_record(item, reading)
+    )
+
+
+def _roles(rows: RawRows, table: Table, reading: Reading) -> dict[str, int]:
+    roles = find_roles(table.names, reading, rows.where(0), table.column)
+    require(roles, ["doc"], table.names, rows.where(0))
+    return roles
+
+
+def _hits(rows: RawRows, records: list[Any], reading: Reading) -> tuple[Table, dict[str, int]]:
+    """The table of each query's records, which in a run need no score: they are in order."""
+    table, first = (record_table(each, reading, rows.where) for each in (records, records[:1]))
+    roles = _roles(rows, table, reading)
+
+    def first_cell(at: int) -> Any:
+        return (
+            first.column(first.names.index(table.names[at]))
+            if table.names[at] in first.names
+            else ()
+        )
+
+    check_values(roles, table.names, reading, rows.where(0), first_cell)
+    unscored = "score" in roles and any(score is None for score in first_cell(roles["score"]))
+    if unscored and all(score is None for score in table.column(roles["score"])):
+        del roles["score"]
+    if "query" in roles:
+        _check_one_query_each(rows, table.column(roles["query"]))
+    return table, roles
+
+
+def _check_pairs(rows: RawRows, flat: list[Any], reading: Reading) -> None:
     if set(map(type, flat)) <= {tuple, list} and set(map(len, flat)) == {2}:
         return
     for position, item in enumerate(flat):
@@ -78,7 +113,7 @@ def _check_pairs(rows: Rows, flat: list[Any], reading: Reading) -> None:
             )
 
 
-def _check_one_query_each(rows: Rows, column: Any) -> None:
+def _check_one_query_each(rows: RawRows, column: Any) -> None:
     changes = np.setdiff1d(offsets_of(query_stretches(column, rows.where)[1]), rows.offsets)
     if len(changes):
         raise InputError(

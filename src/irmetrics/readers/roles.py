@@ -2,37 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from numbers import Integral
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any, TypeAlias
+
+import numpy as np
 
 from irmetrics.errors import InputError, listed, shown, suggestion, unknown
-from irmetrics.readers.raw import Reading
+from irmetrics.readers.raw import Noticed, Reading
+
+Peek: TypeAlias = Callable[[int], Any]  # the cells of a column
 
 NAMES = {
     "query": ("query_id", "qid", "topic", "topic_id", "user_id", "query", "user"),
-    # docno comes first because PyTerrier's docid is an internal number.
     "doc": (
         *("docno", "doc_id", "document_id", "corpus_id", "passage_id", "pid", "item_id"),
         *("doc", "document", "item"),
     ),
     "label": ("relevance", "label", "rel", "grade", "judgment", "rating", "score"),
+    "subtopic": ("subtopic", "subtopic_id", "nugget", "nugget_id", "iteration"),
     "score": ("score", "similarity", "prediction"),
     "rank": ("rank", "position"),
 }
 _ROLES_OF = {
-    "judgments": ("query", "doc", "label"),
+    "judgments": ("query", "doc", "label", "subtopic"),
     "run": ("query", "doc", "score", "rank"),
     "ids to drop": ("query", "doc"),
 }
+# Among several names for one role, these beat all others. PyTerrier's docid is an internal number.
+_STRONG = ({"queryid", "qid"}, {"docno"}, {"docid"})
+_WEAK = {"label": "score", "subtopic": "iteration"}
 _IGNORED = str.maketrans("", "", " -_\t\xa0\ufeff")
+_SAVED_INDEX = ("unnamed:", "indexlevel")
 
 
-def _plain(name: object) -> str:
+def plain_name(name: object) -> str:
     return str(name).lower().translate(_IGNORED)
 
 
-_PLAIN_NAMES = {role: tuple(map(_plain, names)) for role, names in NAMES.items()}
+_PLAIN_NAMES = {role: tuple(map(plain_name, names)) for role, names in NAMES.items()}
 
 
 def chosen_columns(reading: Reading) -> dict[str, Any]:
@@ -47,7 +55,8 @@ def chosen_columns(reading: Reading) -> dict[str, Any]:
                 f"role in the columns of the {reading.side}", role, _ROLES_OF[reading.side]
             )
         by_position = isinstance(column, Integral) and not isinstance(column, bool)
-        if not (column is None or isinstance(column, str) or (by_position and int(column) >= 0)):
+        is_name = column is None or isinstance(column, str) or callable(column)
+        if not (is_name or (by_position and int(column) >= 0)):  # type: ignore[arg-type]
             raise InputError(
                 f"columns: {role} is {shown(column)}. Give a name or a position from 0."
             )
@@ -56,94 +65,183 @@ def chosen_columns(reading: Reading) -> dict[str, Any]:
 
 def named_roles(names: Iterable[object], reading: Reading) -> set[str]:
     """The roles, of either side, that some of these names would have."""
-    present = set(map(_plain, names))
+    present = set(map(plain_name, names))
     roles = {role for role, known in _PLAIN_NAMES.items() if not present.isdisjoint(known)}
     chosen = chosen_columns(reading).items()
-    return roles | {
-        role for role, name in chosen if isinstance(name, str) and _plain(name) in present
+    return (roles - {"subtopic"}) | {
+        role for role, name in chosen if isinstance(name, str) and plain_name(name) in present
     }
 
 
-def assign_roles(
-    names: Sequence[object], reading: Reading, source: str, *, one_query: bool = False
+def find_roles(
+    names: Sequence[object], reading: Reading, source: str, hits: Peek | None = None
 ) -> dict[str, int]:
-    """The position of the column for each role that the table fills."""
-    plain = list(map(_plain, names))
-    chosen = chosen_columns(reading)
+    """The position of the column for each role that the table fills.
+
+    If the rows are one query's `hits`, a column named id may be the document.
+    """
+    plain, chosen = list(map(plain_name, names)), chosen_columns(reading)
     roles = {
         role: _chosen_position(column, names, source)
         for role, column in chosen.items()
         if column is not None
     }
-    for role in _ROLES_OF[reading.side]:
-        free = {name for at, name in enumerate(plain) if at not in roles.values()}
-        name = next((name for name in _PLAIN_NAMES[role] if name in free), None)
-        if role not in chosen and name is not None:
-            roles[role] = _only_position(name, plain, names, source)
-    problem = _lack(roles, plain, reading, one_query)
-    if problem:
-        raise InputError(f"{source}: among the columns {listed(names, 12)}, {problem}")
     if len(set(roles.values())) < len(roles):
         raise InputError(f"{source}: columns gives one column two roles. Give each its own.")
+    for role in _ROLES_OF[reading.side]:
+        if role in chosen:
+            continue
+        free = [at for at in range(len(names)) if at not in roles.values()]
+        rivals = _rivals(role, [at for at in free if plain[at] in _PLAIN_NAMES[role]], plain)
+        if role == "doc" and hits is not None:
+            rivals = _among_hits(rivals, [at for at in free if plain[at] == "id"], plain, hits)
+        if len(rivals) == 1:
+            roles[role] = rivals[0]
+        elif rivals and role != "subtopic" and (role != "query" or hits is None):
+            raise _two_columns(source, role, names, rivals)
+    if reading.side == "run" and not {"score", "rank"} & (roles.keys() | chosen.keys() - {"rank"}):
+        distances = [at for at, name in enumerate(plain) if name == "distance"]
+        if len(distances) > 1:
+            raise _two_columns(source, "score", names, distances)
+        if distances and distances[0] not in roles.values():
+            roles["score"] = distances[0]
     return roles
 
 
+def assign_roles(
+    names: Sequence[object], reading: Reading, source: str, hits: Peek | None = None
+) -> dict[str, int]:
+    """`find_roles`, if they are enough for a row of a table."""
+    roles = find_roles(names, reading, source, hits)
+    require(roles, ("doc",) if hits else ("query", "doc"), names, source)
+    check_values(roles, names, reading, source)
+    return roles
+
+
+def noticed_in(names: Sequence[object], roles: dict[str, int], reading: Reading) -> Noticed:
+    """What the names of the columns say beyond their roles."""
+    chosen = chosen_columns(reading)
+    named = {role: plain_name(names[at]) for role, at in roles.items() if role not in chosen}
+    return Noticed(
+        distances=named.get("score") == "distance",
+        named_subtopics="subtopic" in roles and named.get("subtopic") != "iteration",
+    )
+
+
+def _rivals(role: str, found: list[int], plain: list[str]) -> list[int]:
+    """Of the columns whose names fit a role, those that no other beats."""
+    for strong in _STRONG:
+        if winners := [at for at in found if plain[at] in strong]:
+            return winners
+    ids = {plain[at].replace("document", "doc") for at in found}
+    found = [at for at in found if plain[at].replace("document", "doc") + "id" not in ids]
+    return [at for at in found if plain[at] != _WEAK.get(role)] or found
+
+
+def _among_hits(rivals: list[int], ids: list[int], plain: list[str], cells: Peek) -> list[int]:
+    """A hit's document may be its text, which a blank gives away."""
+    if not ids or any(plain[at] not in ("doc", "document") for at in rivals):
+        return rivals
+    return ids + [
+        at for at in rivals if not any(isinstance(x, str) and len(x.split()) > 1 for x in cells(at))
+    ]
+
+
+def _two_columns(source: str, role: str, names: Sequence[object], rivals: list[int]) -> InputError:
+    first, second = (names[at] for at in rivals[:2])
+    choice = rivals[0] if first == second else f'"{first}"'
+    return InputError(
+        f"{source}: two columns could be the {role}, {shown(first)} and {shown(second)}. Choose "
+        f'one, as in columns={{"{role}": {choice}}}.'
+    )
+
+
 def _chosen_position(column: Any, names: Sequence[object], source: str) -> int:
-    plain = list(map(_plain, names))
-    if not isinstance(column, str):
-        if column < len(names):
+    if isinstance(column, Integral):
+        if int(column) < len(names):
             return int(column)
-    elif list(names).count(column) == 1:
-        return list(names).index(column)
-    elif _plain(column) in plain:
-        return _only_position(_plain(column), plain, names, source)
+    else:
+        alike = [at for at, name in enumerate(names) if plain_name(name) == plain_name(column)]
+        found = [at for at in alike if names[at] == column] or alike
+        if len(found) > 1:
+            raise InputError(
+                f"{source}: two columns are named {shown(column)}. Choose by position in columns."
+            )
+        if found:
+            return found[0]
+    if callable(column):
+        raise InputError(f"{source}: a function in columns is for records. Name the column.")
     raise InputError(
         f"{source}: columns names {shown(column)}, but the {len(names)} columns are "
         f"{listed(names, 12)}.{suggestion(column, names)}"
     )
 
 
-def _only_position(name: str, plain: list[str], names: Sequence[object], source: str) -> int:
-    if plain.count(name) > 1:
-        twin = shown(names[plain.index(name)])
-        raise InputError(f"{source}: two columns are named {twin}. Choose by position in columns.")
-    return plain.index(name)
-
-
-def _lack(roles: dict[str, int], plain: list[str], reading: Reading, one_query: bool) -> str | None:
-    """What the table lacks for its side, if anything."""
-    chosen = chosen_columns(reading)
-    for role in ("doc",) if one_query else ("query", "doc"):
+def require(
+    roles: dict[str, int], needed: Iterable[str], names: Sequence[object], source: str
+) -> None:
+    for role in needed:
         if role not in roles:
-            return (
-                f'none is the {role}. Call it {NAMES[role][0]}, or pass columns={{"{role}": ...}}.'
-            )
+            advice = f'Call it {NAMES[role][0]}, or pass columns={{"{role}": ...}}.'
+            raise _lacking(source, names, f"none is the {role}. {advice}")
+
+
+def check_values(
+    roles: dict[str, int],
+    names: Sequence[object],
+    reading: Reading,
+    source: str,
+    listed_in_order: Peek | None = None,
+) -> None:
+    """Refuse a table that lacks its side's labels or scores.
+
+    Rows that were `listed_in_order` need none, unless an unnamed number may be the label.
+    """
+    chosen = chosen_columns(reading)
     others = {
-        name
-        for at, name in enumerate(plain)
-        if at not in roles.values() and name and not name.startswith("unnamed:")  # a saved index
+        name: at
+        for at, name in enumerate(map(plain_name, names))
+        if at not in roles.values() and name and not name.startswith(_SAVED_INDEX)
     }
     if reading.side == "judgments" and "label" not in chosen:
-        by_score = "label" not in roles or plain[roles["label"]] == "score"
-        if by_score and not others.isdisjoint(_PLAIN_NAMES["rank"]):
-            return (
+        by_score = "label" not in roles or plain_name(names[roles["label"]]) == "score"
+        if by_score and not others.keys().isdisjoint(_PLAIN_NAMES["rank"]):
+            raise _lacking(
+                source,
+                names,
                 "there is a rank and no label, so this looks like a run. Judgments come first, "
-                'the run second. If these are judgments, pass columns={"label": ...}.'
+                'the run second. If these are judgments, pass columns={"label": ...}.',
             )
+        if listed_in_order is not None and "label" not in roles:
+            others = {name: at for name, at in others.items() if _has_number(listed_in_order(at))}
         if "label" not in roles and others:
-            return (
+            raise _lacking(
+                source,
+                names,
                 'none is the label. Pass columns={"label": ...} to name it, or '
-                'columns={"label": None} if every row is relevant.'
+                'columns={"label": None} if every row is relevant.',
             )
     if reading.side == "run" and not {"score", "rank"} & set(roles) and reading.order != "input":
-        if not others.isdisjoint(_PLAIN_NAMES["label"]):
-            return (
+        if not others.keys().isdisjoint(_PLAIN_NAMES["label"]) and "score" not in chosen:
+            raise _lacking(
+                source,
+                names,
                 "there is a label and no score or rank, so these look like judgments. Judgments "
-                'come first, the run second. If this is the run, pass columns={"score": ...}.'
+                'come first, the run second. If this is the run, pass columns={"score": ...}, or '
+                'order="input" if the rows are in order.',
             )
-        if others or not one_query:
-            return (
+        if listed_in_order is None and (others or "query" in roles):
+            raise _lacking(
+                source,
+                names,
                 'none is a score or a rank. Pass columns={"score": ...} to name one (with '
-                'order="distance" if lower is better), or order="input" if the rows are in order.'
+                'order="distance" if lower is better), or order="input" if the rows are in order.',
             )
-    return None
+
+
+def _has_number(cells: Iterable[Any]) -> bool:
+    return any(isinstance(cell, Real | np.bool_) for cell in cells)
+
+
+def _lacking(source: str, names: Sequence[object], problem: str) -> InputError:
+    return InputError(f"{source}: among the columns {listed(names, 12)}, {problem}")

@@ -1,145 +1,135 @@
-"""Sources with a row for each judgment or retrieved document: frames and records."""
+"""Tables of many queries: a row for each document, or a row for each query with lists in it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
+from collections.abc import Set as AbstractSet
+from functools import cache
 from itertools import chain
-from operator import attrgetter, itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from irmetrics.errors import InputError, shown
-from irmetrics.ids.matching import first_places
-from irmetrics.ids.packing import as_words
-from irmetrics.ids.rule import Where, as_python, id_array
-from irmetrics.ids.stores import ArrayIds
-from irmetrics.readers.raw import Reading, Rows
-from irmetrics.readers.roles import assign_roles
-from irmetrics.readers.values import as_array, float_array
-from irmetrics.segments import Array, Bools, Floats, Ints, lengths_of, offsets_of, run_offsets
+from irmetrics.ids.queries import Index, repeated
+from irmetrics.ids.rows import in_query
+from irmetrics.ids.rule import Id, Where, as_python, id_array
+from irmetrics.readers.containers import read_containers
+from irmetrics.readers.entries import group_entries, query_stretches, read_entries, subtopic_names
+from irmetrics.readers.frames import Table
+from irmetrics.readers.raw import RawRows, Reading
+from irmetrics.readers.roles import check_values, find_roles, noticed_in, require
+from irmetrics.readers.values import as_array, float_array, label_array
+from irmetrics.segments import lengths_of, ranges
 
 
-class Table(NamedTuple):
-    """Named columns, each fetched only if it has a role."""
-
-    names: Sequence[object]
-    column: Callable[[int], Array | Sequence[Any]]
-
-
-class Entries(NamedTuple):
-    """A table's columns, checked and converted."""
-
-    ids: Array
-    padding: Bools | None
-    values: Floats | None
-    ranks: Floats | None
-
-
-def frame_table(source: Any, name: str) -> Table | None:
-    """The table of a pandas, polars or Arrow frame or a structured array; None for other things."""
-    if isinstance(source, np.ndarray):
-        names = source.dtype.names
-    elif hasattr(type(source), "columns"):
-        if hasattr(type(source), "collect") or hasattr(type(source), "compute"):
-            raise InputError(f"{name}: this frame is lazy. Call its collect() or compute() first.")
-        names = getattr(source, "column_names", None) or list(source.columns)
-    else:
-        return None
-    if names is None:
-        return None
-    if hasattr(source, "iloc"):
-        return Table(names, lambda at: as_array(source.iloc[:, at], name))
-    return Table(names, lambda at: as_array(source[names[at]], name))
-
-
-def field_names(record: Any) -> list[Any] | None:
-    """The fields of a dict, named tuple, dataclass or plain object; None for other things."""
-    if isinstance(record, Mapping):
-        return list(record)
-    for listing in ("_fields", "__dataclass_fields__", "__slots__", "__dict__"):
-        if names := [name for name in getattr(record, listing, ()) if not name.startswith("_")]:
-            return names
-    return None
-
-
-def record_table(records: Sequence[Any], where: Where) -> Table:
-    """The table of records with named fields, or of plain tuples, whose fields go by position."""
-    first = records[0]
-    names = field_names(first)
-    by_key = names is None or isinstance(first, Mapping)
-    if names is None:
-        names = list(range(len(first)))
-    elif all(issubclass(kind, Mapping) for kind in set(map(type, records))):
-        names = list(dict.fromkeys(chain.from_iterable(records)))  # the first may lack one
-
-    def column(at: int) -> list[Any]:
-        name = names[at]
-        cells: list[Any] = []
-        try:
-            cells.extend(map(itemgetter(name) if by_key else attrgetter(name), records))
-        except (LookupError, AttributeError, TypeError):
-            raise InputError(
-                f"{where(len(cells))}: the field {shown(name)} is missing from "
-                f"{shown(records[len(cells)])}. Give every record the same fields."
-            ) from None
-        return cells
-
-    return Table(names, column)
-
-
-def read_entries(table: Table, roles: dict[str, int], reading: Reading, where: Where) -> Entries:
-    """The ids, values and ranks of a table."""
-    ids, padding = id_array(table.column(roles["doc"]), where)
-    values, ranks = (
-        float_array(table.column(roles[role]), role, where) if role in roles else None
-        for role in (reading.value_name, "rank")
-    )
-    return Entries(ids, padding, values, ranks)
-
-
-def read_table(table: Table, reading: Reading, name: str, where: Where) -> Rows:
-    """A table of many queries."""
-    roles = assign_roles(table.names, reading, name)
+def read_table(
+    table: Table,
+    reading: Reading,
+    name: str,
+    where: Where,
+    index: Callable[[], Index | None] = lambda: None,
+) -> RawRows:
+    """A table of many queries. `index` names them if it has a row a query and no such column."""
+    roles = find_roles(table.names, reading, name)
+    if "doc" in roles:
+        docs = table.column(roles["doc"])
+        table = table._replace(column=_knowing(table.column, roles["doc"], docs))
+        if len(docs) and is_collection(docs[0]):
+            return _read_cells(table, roles, reading, name, where, index())
+    require(roles, ("query", "doc"), table.names, name)
+    check_values(roles, table.names, reading, name)
     stretches = query_stretches(table.column(roles["query"]), where)
-    return group_entries(name, *stretches, read_entries(table, roles, reading, where), where)
+    subtopics = None
+    if "subtopic" in roles:
+        subtopics = cache(lambda: subtopic_names(table.column(roles["subtopic"])))
+    rows = group_entries(name, stretches, read_entries(table, roles, where), where, subtopics)
+    rows.noticed = noticed_in(table.names, roles, reading)
+    return rows
 
 
-def query_stretches(column: Array | Sequence[Any], where: Where) -> tuple[Array, Ints]:
-    """The query of each stretch of rows that share one, and the stretch's length."""
-    return stretches_of(id_array(column, where)[0])
+def _knowing(column: Any, known: int, cells: Any) -> Any:
+    return lambda at: cells if at == known else column(at)
 
 
-def stretches_of(ids: Array) -> tuple[Array, Ints]:
-    """The id of each stretch of equal ids, and the stretch's length."""
-    offsets = run_offsets(*as_words(ids))
-    return ids[offsets[:-1]], lengths_of(offsets)
-
-
-def group_by_query(heads: Array, counts: Ints) -> tuple[list[Any], Ints, Ints | None]:
-    """The queries as they first appear, their offsets, and the order that groups their rows."""
-    first = first_places(heads)
-    is_first = first == np.arange(len(first))
-    queries = as_python(heads[is_first])
-    # numpy sorts 16-bit keys by radix, which is several times faster.
-    code = (is_first.cumsum() - 1).astype(np.min_scalar_type(len(queries)))[first]
-    if (code[1:] >= code[:-1]).all():
-        return queries, offsets_of(counts)[run_offsets(code)], None
-    code = code.repeat(counts)
-    return queries, offsets_of(np.bincount(code)), code.argsort(kind="stable")
-
-
-def group_entries(name: str, heads: Array, counts: Ints, entries: Entries, where: Where) -> Rows:
-    """Bring each query's rows together, keeping their order."""
-    queries, offsets, order = group_by_query(heads, counts)
-    origin = where
-    if order is not None:
-        entries = Entries._make(None if column is None else column[order] for column in entries)
-
-        def origin(position: int) -> str:
-            return where(int(order[position]))
-
-    ids, padding, values, ranks = entries
-    return Rows(
-        name, queries, offsets, ArrayIds(ids), values, ranks=ranks, padding=padding, origin=origin
+def is_collection(cell: Any) -> bool:
+    return (isinstance(cell, Collection) or hasattr(cell, "__array__")) and not (
+        isinstance(cell, str | bytes) or getattr(cell, "ndim", 1) == 0
     )
+
+
+def _read_cells(
+    table: Table,
+    roles: dict[str, int],
+    reading: Reading,
+    name: str,
+    where: Where,
+    index: Index | None,
+) -> RawRows:
+    def numbers_in_lists(at: int) -> Any:
+        try:
+            return chain.from_iterable(filter(is_collection, list(table.column(at)[:20])))
+        except InputError:  # a field that some records lack
+            return ()
+
+    if reading.side == "judgments":
+        check_values(roles, table.names, reading, name, numbers_in_lists)
+    queries: list[Id] | None = None
+    if "query" in roles:
+        queries = as_python(id_array(table.column(roles["query"]), where)[0])
+        if (twice := repeated(queries)) is not None:
+            raise InputError(
+                f"{where(queries.index(twice))}: query {shown(twice)} has several rows of lists. "
+                'Merge them, or pass columns={"query": None} to take each row as a query.'
+            )
+    inner = reading._replace(columns=None)
+    rows = read_containers(name, queries, list(table.column(roles["doc"])), inner)
+    rows.index = index if queries is None else None
+    lists = {
+        role: table.column(at) for role, at in roles.items() if role in ("label", "score", "rank")
+    }
+    advice = 'Give a list of the same length, or pass columns={{"{}": None}} to ignore the column.'
+    attach_values(rows, lists, advice)
+    rows.noticed = rows.noticed._replace(
+        distances=rows.noticed.distances or noticed_in(table.names, roles, reading).distances
+    )
+    return rows
+
+
+def attach_values(rows: RawRows, lists: dict[str, Any], advice: str) -> None:
+    """Pair each query's ids with its list of labels, scores or ranks. Position is rank."""
+    if lists and (rows.values is not None or rows.noticed.unordered):
+        role = next(iter(lists))
+        raise InputError(
+            f"{rows.name}: the ids are sets or have values of their own, so no {role} can pair "
+            f"with them by position. Give plain lists of ids, or leave the {role} out."
+        )
+    lengths = lengths_of(rows.offsets)
+    for role, each in lists.items():
+        flat = _flat(rows, role, each, lengths.tolist(), advice.format(role))
+        if role == "label":
+            rows.values, rows.words = label_array(flat, rows.where_document)
+        else:
+            setattr(
+                rows,
+                "ranks" if role == "rank" else "values",
+                float_array(flat, role, rows.where_document),
+            )
+        rows.noticed = rows.noticed._replace(plain_lists=False)
+    if "score" in lists and "rank" not in lists:
+        rows.ranks = ranges(1, lengths).astype(np.float64)
+
+
+def _flat(rows: RawRows, role: str, each: Any, lengths: list[int], advice: str) -> Any:
+    if isinstance(each, np.ndarray) and each.ndim == 2 and set(lengths) <= {each.shape[1]}:
+        return each.ravel()
+    cells: list[Sequence[Any]] = []
+    for query, (cell, length) in enumerate(zip(each, lengths, strict=True)):
+        is_list = is_collection(cell) and not isinstance(cell, AbstractSet | dict)
+        if not is_list or len(cell) != length:
+            raise InputError(
+                f"{in_query(rows.name, rows.names, len(rows), query)}: there are {length} ids, "
+                f"but the {role} is {shown(cell)}. {advice}"
+            )
+        cells.append(cell if type(cell) in (list, tuple) else as_array(cell, role))  # type: ignore[arg-type]
+    return list(chain.from_iterable(cells))

@@ -5,39 +5,99 @@ from __future__ import annotations
 import struct
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
+from math import nan
 from typing import Any
 
 import numpy as np
 
+from irmetrics.checks import number
 from irmetrics.errors import InputError, shown
-from irmetrics.ids.rule import Where
+from irmetrics.ids.rule import Where, is_missing
 from irmetrics.segments import Array, Floats
 
 _CHUNK = 4096
+_SHORT_FLOATS = (np.float32, np.float16)
+_WANTED = "a whole number, 0 or more"
 
 
 def as_array(source: Any, name: str) -> Array:
     """Anything array-like as an array, without losing what it says."""
     if type(source) is np.ndarray:
         return source
-    if type(source).__name__ == "MaskedArray" and source.mask.any():
-        raise InputError(f"{name}: masked cells are not read. Fill them, as with .filled(-1).")
     try:
-        # A polars column's __array__ pads all its text to the longest.
-        plain = hasattr(source, "to_numpy") and hasattr(source, "dtype")
-        return np.asarray(source.to_numpy() if plain else source)
+        array = _converted(source, name)
     except (ValueError, TypeError, RuntimeError) as error:
+        if isinstance(error, InputError):
+            raise
         raise InputError(f"{name}: cannot be read as an array: {error}") from None
+    return array.astype(np.float32) if array.dtype.name == "bfloat16" else array
+
+
+def _converted(source: Any, name: str) -> Array:
+    kind = type(source)
+    if kind in (list, tuple) and any(map(_loses_something, set(map(type, source)))):
+        return np.asarray([as_array(row, name) for row in source])
+    if _is_masked(kind) and source.mask.any():
+        raise InputError(
+            f"{name}: masked (missing) cells are not read. Fill them, as with .filled(-1)."
+        )
+    if hasattr(kind, "detach"):  # a tensor, which may need gradients or be on another device
+        source = source.detach().cpu()
+        is_short = any(short in str(source.dtype) for short in ("bfloat16", "float8"))
+        return np.asarray(source.float() if is_short else source)
+    # To numpy, Arrow's nulls can turn into other values, and polars' 128-bit integers crash.
+    if hasattr(kind, "to_pylist") and (source.null_count or source.type.num_fields):
+        return np.fromiter(source.to_pylist(), object, len(source))
+    if hasattr(kind, "to_list") and "Int128" in str(getattr(source, "dtype", "")):
+        return np.fromiter(source.to_list(), object, len(source))
+    # A polars column's __array__ pads all its text to the longest.
+    return np.asarray(
+        source.to_numpy() if hasattr(kind, "to_numpy") and hasattr(kind, "dtype") else source
+    )
+
+
+def _is_masked(kind: type) -> bool:
+    return kind.__name__ in ("MaskedArray", "MaskedConstant")
+
+
+def _loses_something(kind: type) -> bool:
+    return _is_masked(kind) or hasattr(kind, "detach")
 
 
 def float_array(values: Array | Sequence[Any], what: str, where: Where) -> Floats:
     """A flat collection of numbers as float64. Text is never read as a number."""
     if isinstance(values, np.ndarray):
-        if values.dtype.kind in "biuf":
+        if what == "label" and values.dtype in _SHORT_FLOATS:
+            return _as_typed(values)
+        if values.dtype.kind in "biuf" and values.ndim == 1:
             with np.errstate(over="ignore"):
                 return values.astype(np.float64, copy=False)
         values = list(map(str, values)) if values.dtype.kind in "mM" else values.tolist()
     return pack_floats([values], len(values), what, where)
+
+
+def _as_typed(labels: Array) -> Floats:
+    """A float32 label of 0.7 is 0.7, and so reaches rel=0.7. Its exact value is a little less."""
+    exact = labels.astype(np.float64)
+    at = (labels != np.rint(labels)).nonzero()[0]
+    distinct, which = np.unique(labels[at], return_inverse=True)
+    exact[at] = distinct.astype(str).astype(np.float64)[which]
+    return exact
+
+
+def label_array(labels: Any, where: Where, count: int = 0) -> tuple[Floats, Array | None]:
+    """A column or `DictValues` of labels as numbers, and as words where they are none."""
+    try:
+        if isinstance(labels, DictValues):
+            return pack_floats(labels, count, "label", where), None
+        return float_array(labels, "label", where), None
+    except InputError:
+        if getattr(labels, "dtype", np.dtype(object)).kind not in "OUT":
+            raise
+    cells = list(chain.from_iterable(labels) if isinstance(labels, DictValues) else labels)
+    words = [str.__str__(x) if isinstance(x, str) else "" if is_missing(x) else None for x in cells]
+    numbers = [cell if word is None else nan for cell, word in zip(cells, words, strict=True)]
+    return float_array(numbers, "label", where), np.array(words, object)
 
 
 def pack_numbers(
@@ -64,9 +124,18 @@ def pack_floats(
 ) -> Floats:
     """The numbers of all rows, end to end."""
     first = next(chain.from_iterable(rows), None)
-    for code in "qd" if type(first) is int else "d":  # integers pack twice as fast as themselves
-        if (packed := pack_numbers(rows, count, code)) is not None:
-            return packed.astype(np.float64, copy=False)
+    # Integers pack twice as fast as themselves.
+    if type(first) is int and (packed := pack_numbers(rows, count, "q")) is not None:
+        return packed.astype(np.float64)
+    # struct would take numpy's complex numbers, and its short floats at their exact value.
+    looks = what == "label" or not isinstance(first, float | int) or type(first) is np.float64
+    kinds = set(map(type, chain.from_iterable(rows))) if looks else set()
+    if what == "label" and not kinds.isdisjoint(_SHORT_FLOATS):
+        cells = chain.from_iterable(rows)
+        rows = [[float(str(x)) if type(x) in _SHORT_FLOATS else x for x in cells]]
+    is_real = not any(issubclass(kind, np.complexfloating) for kind in kinds)
+    if is_real and (packed := pack_numbers(rows, count, "d")) is not None:
+        return packed
     position, value = next(
         (position, value)
         for position, value in enumerate(chain.from_iterable(rows))
@@ -90,8 +159,30 @@ class DictValues:
 
 
 def _is_number(value: Any) -> bool:
+    if isinstance(value, np.complexfloating):
+        return False
     try:
         struct.pack("d", value)
     except (struct.error, TypeError, OverflowError):
         return False
     return True
+
+
+def is_one_number(given: Any) -> bool:
+    return not hasattr(given, "__len__") or getattr(given, "ndim", 1) == 0
+
+
+def whole_numbers(given: Any, name: str) -> Floats:
+    """One count, or a sequence of them."""
+    if is_one_number(given):
+        value = given.item() if hasattr(given, "item") else given
+        return np.array([number(name, value, _WANTED, lambda x: x >= 0 and x.is_integer())])
+    array = as_array(given, name)
+    if array.ndim != 1:
+        raise InputError(f"{name} is {shown(given)}. Give one number, or one for each query.")
+    counts = float_array(array, "count", lambda at: f"{name}, entry {at}")
+    bad = ~(np.isfinite(counts) & (counts >= 0) & (counts == np.rint(counts)))
+    if bad.any():
+        at = bad.argmax()
+        raise InputError(f"{name}, entry {at}: {counts[at]:g} is not {_WANTED}.")
+    return counts

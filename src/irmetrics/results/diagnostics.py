@@ -2,91 +2,116 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from irmetrics.errors import counted, listed, shown
 from irmetrics.ids.rule import Id
 
 _FEWEST_TIED_HITS = 10
+QUERY_LISTS = (
+    *("missing_queries", "unjudged_queries", "empty_queries", "no_relevant_queries"),
+    *("empty_rankings", "rank_conflicts", "respelled_queries"),
+)
 
 
 class Diagnostics(NamedTuple):
     """Why a score may be lower, or higher, than expected. Queries are given by id."""
 
-    missing_queries: tuple[Id, ...]
+    missing_queries: tuple[Id, ...] = ()
     """Judged, but not in the run: scored as empty rankings, unless `skip_missing`."""
-    unjudged_queries: tuple[Id, ...]
+    unjudged_queries: tuple[Id, ...] = ()
     """Only in the run: ignored."""
-    empty_queries: tuple[Id, ...]
+    empty_queries: tuple[Id, ...] = ()
     """In the judgments with no judgment at all: left out."""
-    no_relevant_queries: tuple[Id, ...]
+    no_relevant_queries: tuple[Id, ...] = ()
     """With no label above 0: scored, unless `skip_no_relevant`."""
-    empty_rankings: tuple[Id, ...]
+    empty_rankings: tuple[Id, ...] = ()
     """In the run with nothing retrieved."""
-    rank_conflicts: tuple[Id, ...]
+    rank_conflicts: tuple[Id, ...] = ()
     """Where a score rises down the ranks. The score decided."""
-    respelled_queries: tuple[Id, ...]
-    """Where a retrieved id is a judged one in another Unicode form, and so did not match."""
-    relevant_hits: int
+    respelled_queries: tuple[Id, ...] = ()
+    """Where a retrieved id differs from a judged one only in leading zeros or Unicode form."""
+    relevant_hits: int = 0
     """Retrieved documents with a label above 0, down to the deepest cutoff asked for."""
-    tied_hits: int
+    tied_hits: int = 0
     """Those of them that share their score with another document."""
-    excluded_relevant: int
+    excluded_relevant: int = 0
     """Relevant cells that `exclude` removed."""
-    unmatched_ids: tuple[Id, Id | None] | None
-    """If no retrieved document is judged: a judged id, and a retrieved one if there is any."""
-    every_cell_judged: bool
-    """Whether the judgments came from a mask or `from_labels`."""
-    undefined: dict[str, int]
+    unmatched_ids: tuple[Id | None, Id | None] | None = None
+    """If no retrieved document is judged: a judged id and a retrieved one, where there is any."""
+    every_cell_judged: bool = False
+    """Whether the judgments came from a mask or from dense labels."""
+    undefined: Mapping[str, int] = {}
     """For each measure that has any, the number of NaN values left out of its summary."""
-    conventions: dict[str, Any]
+    conventions: Mapping[str, Any] = {}
     """The options in force."""
+    respelled_ids: tuple[Id, Id] | None = None
+    """A judged id and the retrieved one that looks like it, from the first respelled query."""
+    ties_chosen: bool = False
+    """Whether the caller gave the rule for ties."""
+    nothing_relevant: bool = False
+    """Whether no scored query has a label above 0."""
+    infinite: Mapping[str, int] = {}
+    """For each measure whose summary is infinite, the number of values that are."""
+    nothing_to_find: Mapping[str, tuple[Id, ...]] = {}
+    """For a measure such as loss_ratio, the queries that look lost as nothing is relevant."""
 
     @property
     def warnings(self) -> list[str]:
-        """The doubts that `evaluate` warns of."""
+        """The doubts that `evaluate` warns of. A choice that the caller made raises none."""
         conventions, found = self.conventions, []
-        if missing := self.missing_queries:
-            fate = (
-                "left out, which can flatter the run"
-                if conventions["skip_missing"]
-                else "scored as empty rankings; skip_missing=True leaves them out"
-            )
+        if (missing := self.missing_queries) and not conventions["skip_missing"]:
             found.append(
                 f"The run lacks {counted(len(missing), 'judged query', 'judged queries')} "
-                f"({listed(missing, 3)}). Missing queries are {fate}."
+                f"({listed(missing, 3)}). Missing queries are scored as empty rankings; "
+                "skip_missing=True leaves them out."
             )
-        if self.unmatched_ids:
+        if self.unmatched_ids and self.unmatched_ids[0] is not None:
             judged, retrieved = self.unmatched_ids
             run = "nothing is retrieved" if retrieved is None else f"the run has {shown(retrieved)}"
             found.append(
                 f"No retrieved document is judged: the judgments have ids like {shown(judged)}, "
                 f"and {run}. Check that both name documents alike; for chunks, use run.map_docs."
             )
-        if respelled := self.respelled_queries:
+        if (respelled := self.respelled_queries) and self.respelled_ids:
+            judged, retrieved = self.respelled_ids
             found.append(
                 f"In {counted(len(respelled))} ({listed(respelled, 3)}), a retrieved id looks like "
-                "a judged one but has its accents in another Unicode form, so it does not match. "
-                'If they are one, write both sides with unicodedata.normalize("NFC", id).'
+                f"a judged one, as {shown(retrieved)} does like {shown(judged)}, but does not "
+                "match: " + _how_to_match(str(judged))
             )
-        if self.relevant_hits >= _FEWEST_TIED_HITS and 2 * self.tied_hits > self.relevant_hits:
+        many_ties = (
+            self.relevant_hits >= _FEWEST_TIED_HITS and 2 * self.tied_hits > self.relevant_hits
+        )
+        if many_ties and not self.ties_chosen:
             found.append(
                 f"{self.tied_hits:,} of {self.relevant_hits:,} relevant hits sit in ties, so the "
                 f'rule for ties ("{conventions["ties"]}") matters. ties="best" and ties="worst" '
                 "show how much."
             )
-        found += [
-            f"{name} is undefined (NaN) for {counted(count)} with no relevant document retrieved. "
-            "Its summary leaves them out, so read it beside recall."
-            for name, count in self.undefined.items()
-        ]
+        for name, count in self.undefined.items():
+            found.append(
+                f"{name} is undefined (NaN) for {counted(count)}. Its summary leaves them out; "
+                "if they retrieved nothing relevant, that flatters it, so read it beside recall."
+            )
+        for name, count in self.infinite.items():
+            found.append(
+                f"{name} is infinite, since its value is for {counted(count)}, as a first rank is "
+                "with no hit. Rank the whole collection, or use median_first_rank, RR or success@k."
+            )
         if conflicts := self.rank_conflicts:
             found.append(
                 f"Rank and score disagree in {counted(len(conflicts))} ({listed(conflicts, 3)}). "
                 'The score decides; pass order="score" to confirm that, or order="rank".'
             )
         barren = self.no_relevant_queries
-        if barren and self.every_cell_judged and conventions["skip_no_relevant"] is None:
+        if self.nothing_relevant:
+            found.append(
+                "Nothing is relevant: no query has a label above 0, so nearly every measure is 0. "
+                "Check the column of labels, or map them with ir.Qrels(..., labels={...})."
+            )
+        elif barren and self.every_cell_judged and conventions["skip_no_relevant"] is None:
             found.append(
                 f"Nothing is relevant in {counted(len(barren), 'row', 'rows')} "
                 f"({listed(barren, 3)}). Such rows count, mostly as 0. Pass skip_no_relevant=True "
@@ -106,7 +131,28 @@ class Diagnostics(NamedTuple):
 
     def __repr__(self) -> str:
         fields = (
-            f"{name}=({listed(value)})" if isinstance(value, tuple) else f"{name}={value!r}"
+            f"{name}=({listed(value)})"
+            if isinstance(value, tuple)
+            else f"{name}={shown(value, 300)}"
             for name, value in self._asdict().items()
         )
         return "Diagnostics(\n" + "".join(f"    {field},\n" for field in fields) + ")"
+
+
+def _how_to_match(judged: str) -> str:
+    if judged.isdigit():
+        return "their leading zeros differ. If they are one, read both sides' ids as text."
+    return (
+        "its accents are in another Unicode form. If they are one, write both sides with "
+        'unicodedata.normalize("NFC", id).'
+    )
+
+
+def barren_notes(found: Diagnostics) -> list[str]:
+    """For a table: the measures that count a query with nothing relevant as a failure."""
+    return [
+        f"{key} counts {counted(len(queries))} with nothing relevant as 1; "
+        "skip_no_relevant=True leaves out those with no label above 0."
+        for key, queries in found.nothing_to_find.items()
+        if queries
+    ]

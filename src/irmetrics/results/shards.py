@@ -1,86 +1,75 @@
-"""The data behind a result, and how that of several shards is joined."""
+"""Joining the scores of different queries."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain
-from typing import Any, NamedTuple
+from itertools import accumulate, chain
+from typing import Any
 
 import numpy as np
 
 from irmetrics.errors import InputError, listed, shown
-from irmetrics.ids.rule import Id
-from irmetrics.results.diagnostics import Diagnostics
-from irmetrics.segments import Floats
-
-_QUERY_LISTS = (
-    *("missing_queries", "unjudged_queries", "empty_queries", "no_relevant_queries"),
-    *("empty_rankings", "rank_conflicts", "respelled_queries"),
-)
-_COUNTS = ("relevant_hits", "tied_hits", "excluded_relevant")
+from irmetrics.ids.queries import repeated
+from irmetrics.ids.rule import Id, of_one_kind
+from irmetrics.results.diagnostics import QUERY_LISTS, Diagnostics
+from irmetrics.results.scores import Scores, Tallies
 
 
-class Scores(NamedTuple):
-    """All that a `Result` holds."""
+def join_shards(shards: Sequence[Scores], *, renumber: bool = True) -> Scores:
+    """What one evaluation of all the shards' queries would hold.
 
-    query_ids: tuple[Id, ...]
-    values: dict[str, Floats]
-    measures: dict[str, str]  # the catalog name of each
-    diagnostics: Diagnostics
-    positions: int | None  # if queries go by position: how many there were, scored or not
-
-
-def count_undefined(values: dict[str, Floats]) -> dict[str, int]:
-    counts = {name: int(np.count_nonzero(np.isnan(column))) for name, column in values.items()}
-    return {name: count for name, count in counts.items() if count}
-
-
-def join_shards(shards: Sequence[Scores]) -> Scores:
-    """What one evaluation of all the shards' queries would hold."""
+    Unless `renumber`, the positions of each shard follow those of the one before already.
+    """
     _check_alike(shards)
     first = shards[0]
-    starts = np.cumsum([0, *(shard.positions or 0 for shard in shards)]).tolist()
+    starts = [0, *accumulate(shard.positions or 0 for shard in shards)]
 
     def joined(parts: Iterable[tuple[Any, ...]]) -> tuple[Id, ...]:
-        if first.positions is not None:
+        if renumber and first.positions is not None:
             return tuple(
                 at + start for part, start in zip(parts, starts, strict=False) for at in part
             )
-        ids = tuple(chain.from_iterable(parts))
-        return tuple(map(str, ids)) if len(set(map(type, ids))) > 1 else ids
+        return tuple(of_one_kind(list(chain.from_iterable(parts))))
 
     query_ids = joined(shard.query_ids for shard in shards)
-    if len(set(query_ids)) < len(query_ids):
-        raise _in_two_shards(Counter(query_ids).most_common(1)[0][0])
+    if (twice := repeated(query_ids)) is not None:
+        raise _in_two_shards(twice)
     parts = [shard.diagnostics for shard in shards]
-    fields: dict[str, Any] = {name: sum(getattr(part, name) for part in parts) for name in _COUNTS}
-    for name in _QUERY_LISTS:
-        fields[name] = tuple(dict.fromkeys(joined(getattr(part, name) for part in parts)))
+    fields: dict[str, Any] = {
+        name: tuple(dict.fromkeys(joined(getattr(part, name) for part in parts)))
+        for name in QUERY_LISTS
+    }
     if first.positions is None:
         fields |= _across_shards(parts, fields, query_ids)
-    values = {
-        name: np.concatenate([shard.values[name] for shard in shards]) for name in first.values
-    }
     diagnostics = first.diagnostics._replace(
+        excluded_relevant=sum(part.excluded_relevant for part in parts),
         unmatched_ids=_unmatched(parts),
         every_cell_judged=any(part.every_cell_judged for part in parts),
-        undefined=count_undefined(values),
+        respelled_ids=next(filter(None, (part.respelled_ids for part in parts)), None),
+        ties_chosen=all(part.ties_chosen for part in parts),
+        nothing_to_find={
+            key: joined(part.nothing_to_find.get(key, ()) for part in parts)
+            for key in first.diagnostics.nothing_to_find
+        },
         **fields,
     )
+    values = {key: np.concatenate([shard.values[key] for shard in shards]) for key in first.values}
+    tallies: Any = first.tallies and Tallies._make(
+        None if any(column is None for column in columns) else np.concatenate(columns)
+        for columns in zip(*(shard.tallies or () for shard in shards), strict=True)
+    )
     positions = None if first.positions is None else starts[-1]
-    return Scores(query_ids, values, first.measures, diagnostics, positions)
+    return Scores(query_ids, values, first.about, diagnostics, positions, tallies)
 
 
 def _check_alike(shards: Sequence[Scores]) -> None:
-    if not shards or not all(isinstance(shard, Scores) for shard in shards):
-        raise InputError("Result.concat takes a list of one or more results of ir.evaluate.")
     first = shards[0]
     for at, shard in enumerate(shards):
-        if shard.measures != first.measures:
+        if shard.about != first.about:
             raise InputError(
-                f"Shard {at} has the measures {listed(shard.measures)}, and shard 0 has "
-                f"{listed(first.measures)}. Evaluate every shard with the same measures."
+                f"Shard {at} has the measures {listed(shard.about)}, and shard 0 has "
+                f"{listed(first.about)}. Evaluate every shard with the same measures."
             )
         if (shard.positions is None) != (first.positions is None):
             raise InputError(f"Of shards 0 and {at}, only one has query ids. Key all or none.")
@@ -120,8 +109,11 @@ def _across_shards(
     return {"missing_queries": missing, "unjudged_queries": unjudged}
 
 
-def _unmatched(parts: list[Diagnostics]) -> tuple[Id, Id | None] | None:
+def _unmatched(parts: list[Diagnostics]) -> tuple[Id | None, Id | None] | None:
     samples = [part.unmatched_ids for part in parts if part.unmatched_ids]
     if len(samples) < len(parts):
         return None
-    return samples[0][0], next((sample[1] for sample in samples if sample[1] is not None), None)
+    judged, retrieved = (
+        next((id_ for id_ in side if id_ is not None), None) for side in zip(*samples, strict=True)
+    )
+    return judged, retrieved

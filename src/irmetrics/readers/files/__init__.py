@@ -2,29 +2,49 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-from irmetrics.readers.files.delimited import delimited_batches
 from irmetrics.readers.files.detection import find_layout
-from irmetrics.readers.files.json_files import json_kind, read_json, read_json_lines
-from irmetrics.readers.files.splitting import blank_separated_batches
-from irmetrics.readers.files.table import read_batches
-from irmetrics.readers.files.text import line_blocks, open_chunks
-from irmetrics.readers.raw import Reading, Rows
+from irmetrics.readers.files.grouping import grouped
+from irmetrics.readers.files.json_files import json_kind, read_json
+from irmetrics.readers.files.json_lines import read_json_lines
+from irmetrics.readers.files.table import parsed_batches
+from irmetrics.readers.files.text import line_blocks, name_of, open_chunks
+from irmetrics.readers.files.unnamed import settled
+from irmetrics.readers.raw import RawRows, Reading
+from irmetrics.saving import suffixes
 
 
-def read_file(source: Any, reading: Reading) -> Rows:
+def read_file(source: Any, reading: Reading) -> RawRows:
     """A path or an open file, in any format."""
+    (rows,) = _parts(source, reading, whole=True)
+    return rows
+
+
+def read_file_parts(path: Any, reading: Reading) -> Iterator[RawRows]:
+    """A file some whole queries at a time. A pipe comes whole, since it could not be read again."""
+    return _parts(path, reading, whole=not os.path.isfile(os.path.expanduser(path)))
+
+
+def _parts(source: Any, reading: Reading, *, whole: bool) -> Iterator[RawRows]:
+    if suffixes(name_of(source, reading)) == (".parquet", ""):
+        from irmetrics.readers.files.parquet import read_parquet
+
+        yield read_parquet(source, reading)
+        return
     with open_chunks(source, reading) as (name, chunks):
         head = next(chunks, b"")
         kind = json_kind(name, head, reading)
         chunks = chain([head], chunks)
         if kind == "document":
-            return read_json(name, chunks, reading)
-        blocks = line_blocks(name, chunks)
-        if kind == "lines":
-            return read_json_lines(name, blocks, reading)
-        layout, blocks = find_layout(name, blocks, reading)
-        batches = blank_separated_batches if layout.separator is None else delimited_batches
-        return read_batches(layout, batches(layout, blocks), reading)
+            yield read_json(name, chunks, reading)
+        elif kind == "lines":
+            yield from read_json_lines(name, line_blocks(name, chunks), reading, whole)
+        else:
+            layout, blocks = find_layout(name, line_blocks(name, chunks), reading)
+            ways: dict[Any, Any] = {}
+            parts = grouped(name, parsed_batches(layout, blocks, ways), whole)
+            yield from settled(layout, parts, ways, reading)

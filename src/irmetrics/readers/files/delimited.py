@@ -2,37 +2,23 @@
 
 from __future__ import annotations
 
-import csv
 from collections import deque
 from collections.abc import Iterator
 from operator import itemgetter
 
 import numpy as np
 
+from irmetrics.errors import shown
 from irmetrics.ids.packing import Fields
-from irmetrics.readers.files.layout import Layout, Line
+from irmetrics.readers.files.layout import Layout, Line, csv
 from irmetrics.readers.files.splitting import Batch
-from irmetrics.readers.files.text import LONGEST_LINE, Block, line_error
+from irmetrics.readers.files.text import Block, line_error
 
 # Bytes that may belong to a blank, or to a line of bare separators.
 _MAY_PAD = np.array([byte <= ord(" ") or byte in b",;" or byte > 127 for byte in range(256)])
 
 
-def delimited_batches(layout: Layout, blocks: Iterator[Block]) -> Iterator[Batch]:
-    """The rows of a file with a separator, quoted as the csv module does it."""
-    for block in blocks:
-        batch = _plain_batch(layout, block)
-        if batch is None:
-            usual_limit = csv.field_size_limit(LONGEST_LINE)
-            try:
-                batch = _csv_batch(layout, block, blocks)
-            finally:
-                csv.field_size_limit(usual_limit)
-        if len(batch.lines):
-            yield batch
-
-
-def _plain_batch(layout: Layout, block: Block) -> Batch | None:
+def plain_batch(layout: Layout, block: Block) -> Batch | None:
     """The rows of a block in which every separator separates and no cell is padded; else None."""
     text, width = np.frombuffer(block.data, np.uint8), layout.width
     newline = text == ord("\n")
@@ -55,12 +41,13 @@ def _plain_batch(layout: Layout, block: Block) -> Batch | None:
     return Batch(range(block.line, block.line + count), columns)
 
 
-def _csv_batch(layout: Layout, block: Block, more: Iterator[Block]) -> Batch:
+def quoted_batch(layout: Layout, block: Block, more: Iterator[Block]) -> Batch:
     """The rows of a block, and of those after it if a quoted cell runs on."""
     waiting = deque(enumerate(block.lines(), block.line))
     numbers: list[int] = []  # the first line of each record begun
     texts: list[str] = []
     records: list[list[str]] = []
+    swallowed: list[tuple[int, str]] = []  # the later lines of records, and which record
 
     def lines() -> Iterator[str]:
         while waiting or (len(numbers) > len(records) and _refill(waiting, more)):
@@ -70,6 +57,8 @@ def _csv_batch(layout: Layout, block: Block, more: Iterator[Block]) -> Batch:
                     continue
                 numbers.append(number)
                 texts.append(text)
+            else:
+                swallowed.append((len(records), text))
             yield text + "\n"
 
     try:
@@ -80,8 +69,11 @@ def _csv_batch(layout: Layout, block: Block, more: Iterator[Block]) -> Batch:
     except csv.Error as error:
         problem = f'the quoting is broken ({error}). Close each quote, and write " as "" inside.'
         raise line_error(layout.name, numbers[-1], texts[-1], problem) from None
+    if layout.separator == "\t" and swallowed:
+        _check_no_row_is_swallowed(layout, numbers, texts, records, swallowed)
     if set(map(len, records)) != {layout.width}:
         _check_shapes(layout, numbers, texts, records)
+        records = [record + [""] * (layout.width - len(record)) for record in records]
     columns = {
         role: list(map(str.strip, map(itemgetter(at), records)))
         for role, at in layout.roles.items()
@@ -89,6 +81,25 @@ def _csv_batch(layout: Layout, block: Block, more: Iterator[Block]) -> Batch:
     if not all(map(all, columns.values())):
         _check_shapes(layout, numbers, texts, records)
     return Batch(np.array(numbers), {role: Fields.of(cells) for role, cells in columns.items()})
+
+
+def _check_no_row_is_swallowed(
+    layout: Layout,
+    numbers: list[int],
+    texts: list[str],
+    records: list[list[str]],
+    swallowed: list[tuple[int, str]],
+) -> None:
+    """Many TSV files quote nothing, so a quote that begins a cell may be only text."""
+    for at, text in swallowed:
+        cells = [cell.strip() for cell in text.split("\t")]
+        holds_a_row = any(cell.count("\t") >= layout.width - 1 for cell in records[at])
+        if holds_a_row and len(cells) >= layout.width and layout.are_a_row(cells):
+            problem = (
+                f"a quote opens here and swallows the row {shown(text)}. If it is only text, "
+                'put quotes around its cell and double it, as in """It"; or take it out.'
+            )
+            raise line_error(layout.name, numbers[at], texts[at], problem)
 
 
 def _refill(waiting: deque[tuple[int, str]], more: Iterator[Block]) -> bool:

@@ -5,21 +5,22 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from itertools import chain
+from typing import Any
 
 from irmetrics.errors import InputError
 from irmetrics.readers.files.decimals import is_number
-from irmetrics.readers.files.layout import BLANKS, Layout, Line, is_filler, split
+from irmetrics.readers.files.layout import BLANKS, SWAPPED, Layout, Line, is_filler, split
 from irmetrics.readers.files.text import Block, empty_error, line_error
-from irmetrics.readers.raw import Reading
-from irmetrics.readers.roles import assign_roles, chosen_columns, named_roles
+from irmetrics.readers.raw import Noticed, Reading
+from irmetrics.readers.roles import assign_roles, chosen_columns, named_roles, noticed_in
 
 _HEAD_LINES = 40  # a header is sought among this many lines of content
 _SEPARATORS = ("\t", ",", ";", None)  # None: any run of blanks
 _CONTENT = re.compile(rb"^(?![ \t]*#\s)[^\S\n]*[^\s].*", re.MULTILINE)
 _TREC_RUN = {"query": 0, "doc": 2, "rank": 3, "score": 4}
-_TREC_JUDGMENTS = {"query": 0, "doc": 2, "label": 3}
+_TREC_JUDGMENTS = {"query": 0, "subtopic": 1, "doc": 2, "label": 3}
 _ITERATIONS = ("0", "Q0")  # TREC's second field, as nearly everyone writes it
-_SWAPPED = "Judgments come first, the run second."
+_FOUR_COLUMN_RUN = {"query": 0, "doc": 1, "rank": 2, "score": 3}
 
 
 def find_layout(
@@ -32,6 +33,8 @@ def find_layout(
     found = _with_header(name, head, reading)
     rows = [line for line in head if not line.begins_with_hash]
     layout, header = found or _without_header(name, rows or head, reading)
+    below = [line.text for line in rows if line.number > header]
+    layout = layout._replace(wordy=not all(map(layout.reads_as_row, below)))
     for line in head:
         if line.number < header and layout.reads_as_row(line.text):
             problem = 'this may be data, above the header. Move it, or begin it with "# ".'
@@ -46,14 +49,14 @@ def _first_lines(blocks: Iterator[Block]) -> tuple[list[Line], list[Block]]:
     head: list[Line] = []
     seen: list[Block] = []
     for block in blocks:
-        count, number, at = len(head), block.line, 0
+        number, at = block.line, 0
         for match in _CONTENT.finditer(block.data):
             number, at = number + block.data.count(b"\n", at, match.start()), match.start()
             if not is_filler(text := match[0].decode()):
                 head.append(Line(number, text))
             if len(head) == _HEAD_LINES:
                 return head, [*seen, block]
-        if len(head) > count:
+        if head:
             seen.append(block)
     return head, seen
 
@@ -68,6 +71,7 @@ def _after(line: int, blocks: list[Block]) -> Iterator[Block]:
 
 def _with_header(name: str, head: list[Line], reading: Reading) -> tuple[Layout, int] | None:
     """The first line that splits into known names and fits the line below, or else the last."""
+    with_words: tuple[Layout, int] | None = None  # it fits, if labels may be words
     found: tuple[Layout, int] | InputError | None = None
     for at, line in enumerate(head):
         below = [other.text for other in head[at + 1 :] if not other.begins_with_hash]
@@ -84,10 +88,16 @@ def _with_header(name: str, head: list[Line], reading: Reading) -> tuple[Layout,
                 found = found or error
                 continue
             tagged = separator is None and len(names) == 6 and 5 not in roles.values()
-            layout = Layout(name, separator, len(names), roles, tagged)
+            noticed = noticed_in(names, roles, reading)
+            layout = Layout(name, separator, len(names), roles, tagged, True, noticed=noticed)
             if below and layout.reads_as_row(below[0]):
                 return layout, line.number
+            fits = below and layout._replace(wordy=True).reads_as_row(below[0])
+            if fits and not any(_is_header(split(below[0], x), reading) for x in _SEPARATORS):
+                with_words = with_words or (layout, line.number)
             found = found if again else (layout, line.number)
+    if with_words:
+        return with_words
     if isinstance(found, InputError):
         raise found
     return found
@@ -124,21 +134,53 @@ def _without_header(name: str, head: list[Line], reading: Reading) -> tuple[Layo
         assign_roles(cells, reading, f"{name}, line {first.number}")
     seconds = {"".join(split(line.text, separator)[1:2]) for line in head}
     trec = separator is None or seconds.issubset(_ITERATIONS)
+    has_value = reading.order == "input" or not chosen.keys().isdisjoint(("label", "score", "rank"))
     complete = {"query", "doc"} <= set(chosen) and (
-        len(chosen) > 2 or reading.order == "input" or reading.side == "ids to drop" or width == 2
+        has_value or reading.side == "ids to drop" or width == 2
     )
-    usual = {} if complete else _usual_roles(name, first, trec, width, reading)
+    usual = {} if complete else _usual_roles(name, first, cells, trec, reading)
+    departs = {chosen.get(role, usual.get(role)) for role in ("query", "doc")} != {
+        usual.get(role) for role in ("query", "doc")
+    }
+    if departs and usual:  # then nothing says where the values are
+        usual = {role: usual[role] for role in ("query", "doc")}
     if {"score", "rank"} & set(chosen):
         usual.pop("x", None)
-    roles = {role: at for role, at in usual.items() if at not in chosen.values()} | chosen
+    roles: dict[str, Any] = {
+        role: at for role, at in usual.items() if at not in chosen.values()
+    } | chosen
     third = {"x": roles.pop("x")} if "x" in roles else {}
+    second = (
+        {}
+        if "subtopic" in chosen
+        else {"subtopic": roles.pop("subtopic")}
+        if "subtopic" in roles
+        else {}
+    )
     checked = reading._replace(columns=roles, order="input" if third else reading.order)
-    roles = assign_roles(range(width), checked, f"{name}, line {first.number}") | third
+    roles = assign_roles(range(width), checked, f"{name}, line {first.number}") | third | second
+    if width == 4 and roles | {"subtopic": 1} == _TREC_JUDGMENTS and "subtopic" not in chosen:
+        roles = dict(_TREC_JUDGMENTS)
+    assumed = ""
+    if (
+        width == 4
+        and usual
+        and not departs
+        and not reading.trec
+        and not {"doc", "subtopic"} & set(chosen)
+    ):
+        assumed = "TREC" if reading.side != "run" else "ranks" if "rank" in roles else ""
     tagged = not complete and width >= 6
-    layout = Layout(name, separator, 6 if tagged else width, roles, tagged)
+    noticed = Noticed(named_subtopics=chosen.get("subtopic") is not None)
+    layout = Layout(
+        name, separator, 6 if tagged else width, roles, tagged, False, False, assumed, noticed
+    )
     # Columns given by position may lie under a header of unknown names.
-    wordy = complete and not any(character.isdigit() for character in first.text)
-    return layout, first.number if wordy and not layout.reads_as_row(first.text) else 0
+    is_header = complete and not any(character.isdigit() for character in first.text)
+    is_header = is_header and not layout.reads_as_row(first.text)
+    if is_header and "label" in roles and not any(layout.reads_as_row(line.text) for line in head):
+        is_header = False  # the labels are words, so this may be a row
+    return layout._replace(header=is_header), first.number if is_header else 0
 
 
 def _separator(head: list[Line]) -> str | None:
@@ -161,21 +203,33 @@ def _separator(head: list[Line]) -> str | None:
 
 
 def _usual_roles(
-    name: str, first: Line, trec: bool, width: int, reading: Reading
+    name: str, first: Line, cells: list[str], trec: bool, reading: Reading
 ) -> dict[str, int]:
-    is_run = reading.side == "run"
+    is_run, width = reading.side == "run", len(cells)
+    if (
+        is_run
+        and width == 4
+        and cells[2] in ("0", "1")
+        and is_number(cells[3])
+        and not reading.trec
+    ):
+        return dict(_FOUR_COLUMN_RUN)
     if width == 3:
         third = {"run": {"x": 2}, "judgments": {"label": 2}}.get(reading.side, {})
         return {"query": 0, "doc": 1} | third
     problem = ""
     if trec and width == 4:
         if not is_run:
-            return _TREC_JUDGMENTS if reading.side == "judgments" else {"query": 0, "doc": 2}
-        problem = f"four fields look like judgments, not a run. {_SWAPPED} "
+            return {
+                role: at
+                for role, at in _TREC_JUDGMENTS.items()
+                if role != "label" or reading.side == "judgments"
+            }
+        problem = f"four fields look like judgments, not a run. {SWAPPED} "
     elif trec and width >= 6:
         if is_run:
             return dict(_TREC_RUN)
-        problem = f"{width} fields look like a run, not judgments. {_SWAPPED} "
+        problem = f"{width} fields look like a run, not judgments. {SWAPPED} "
     shape = "query Q0 doc rank score tag" if is_run else "query 0 doc label"
     raise line_error(
         name,

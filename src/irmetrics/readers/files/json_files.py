@@ -1,25 +1,22 @@
-"""JSON and JSON Lines."""
+"""JSON documents, and telling them from JSON Lines."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
-import numpy as np
-
 from irmetrics.errors import InputError, shown
-from irmetrics.ids.rule import id_array
-from irmetrics.readers.files.layout import is_filler
-from irmetrics.readers.files.table import Collector
-from irmetrics.readers.files.text import Block, empty_error, line_error
+from irmetrics.readers.files.text import empty_error, line_error
 from irmetrics.readers.nested import read_mapping, read_sequence
-from irmetrics.readers.raw import Reading, Rows
-from irmetrics.readers.roles import assign_roles, named_roles
-from irmetrics.readers.tabular import read_entries, record_table
+from irmetrics.readers.raw import RawRows, Reading
+from irmetrics.readers.roles import named_roles
+from irmetrics.saving import suffixes
 
+RESULT_FORMAT = "irmetrics-result"
 LARGEST_DOCUMENT = 1 << 30  # bytes
 
 _OPENING = re.compile(rb'(?:\s*#(?:[ \t].*)?\n)*\s*(?=\{\s*["}]|\[\s*[\[{\]])')
@@ -41,21 +38,60 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any] | _Repeats:
     return mapping if len(mapping) == len(pairs) else _Repeats(pairs)
 
 
-_decode = json.JSONDecoder(object_pairs_hook=_object).decode
+_decode_pairs = json.JSONDecoder(object_pairs_hook=_object).decode
+
+
+def decode(text: str) -> Any:
+    """JSON, with `_Repeats` for an object that has a key twice.
+
+    Watching for those doubles the time, so it is left for text with more colons than keys.
+    """
+    if len(text) < 1000:
+        return _decode_pairs(text)
+    document = json.loads(text)
+    colons, keys, level = text.count(":"), 0, [document]
+    for _ in range(3):  # queries, their lists, and records
+        dicts = [each for each in level if type(each) is dict]
+        keys += sum(map(len, dicts))
+        if keys == colons:
+            return document
+        lists = (each for each in level if type(each) is list)
+        level = [*chain.from_iterable(map(dict.values, dicts)), *chain.from_iterable(lists)]
+        if level and type(level[0]) not in (dict, list):
+            break
+    # Ids may hold colons, but one that follows a key comes after a quote or a blank.
+    if keys == sum(text.count(before + ":") for before in '" \t\n\r'):
+        return document
+    del document, level, dicts
+    return _decode_pairs(text)
+
+
+def begins_as_result(head: bytes) -> bool:
+    """Whether a file that begins so is a stored result."""
+    return re.match(rb'\s*\{\s*"format"\s*:\s*"%s"' % RESULT_FORMAT.encode(), head) is not None
+
+
+def _stored_result(name: str) -> InputError:
+    return InputError(
+        f"{name} is a stored result, not judgments or a run. Open it with ir.Result.load, or give "
+        "it to irmetrics compare in place of a run."
+    )
 
 
 def json_kind(name: str, head: bytes, reading: Reading) -> str | None:
     """Whether a file that begins so is a JSON "document", JSON "lines", or neither."""
-    suffix = name.lower().removesuffix(".gz").rpartition(".")[2]
+    if begins_as_result(head):
+        raise _stored_result(name)
+    suffix = suffixes(name)[0][1:]
     opening = _OPENING.match(head)
     if opening is None:
         return {"json": "document", "jsonl": "lines", "ndjson": "lines"}.get(suffix)
     text = head[opening.end() :].decode()
     try:
         with suppress(ValueError):
-            _decode(text)  # only to meet too deep a nesting before the rest is read
+            _decode_pairs(text)  # only to meet too deep a nesting before the rest is read
         with suppress(ValueError):
-            first = _decode(text.partition("\n")[0])
+            first = decode(text.partition("\n")[0])
             if isinstance(first, dict) and _is_record(first, reading):
                 return "lines"
     except RecursionError:
@@ -68,9 +104,9 @@ def _is_record(first: dict[str, Any], reading: Reading) -> bool:
     return bool({"query", "doc"} & named_roles(flat, reading))
 
 
-def _parse(name: str, text: str, line: int) -> Any:
+def parse_json(name: str, text: str, line: int) -> Any:
     try:
-        return _decode(text)
+        return decode(text)
     except json.JSONDecodeError as error:
         start = max(error.pos - min(error.colno - 1, 60), 0)
         near = text[start : error.pos + 40].partition("\n")[0]
@@ -81,7 +117,7 @@ def _parse(name: str, text: str, line: int) -> Any:
         raise line_error(name, line, text[:60], problem) from None
 
 
-def read_json(name: str, chunks: Iterator[bytes], reading: Reading) -> Rows:
+def read_json(name: str, chunks: Iterator[bytes], reading: Reading) -> RawRows:
     """One document: an object by query, or a list."""
     data = bytearray()
     for chunk in chunks:
@@ -92,12 +128,14 @@ def read_json(name: str, chunks: Iterator[bytes], reading: Reading) -> Rows:
             )
     text = data.decode()
     del data
-    document = _parse(name, text, 1) if text and not text.isspace() else {}
+    document = parse_json(name, text, 1) if text and not text.isspace() else {}
     del text
     if isinstance(document, _Repeats):
         raise InputError(f"{name}: query {shown(document.twice())} is there twice. Merge the two.")
     if not isinstance(document, dict | list):
         raise InputError(f"{name} holds only {shown(document)}. Give an object or a list.")
+    if isinstance(document, dict) and document.get("format") == RESULT_FORMAT:
+        raise _stored_result(name)
     if not document:
         raise empty_error(name)
     if isinstance(document, list):
@@ -112,58 +150,3 @@ def read_json(name: str, chunks: Iterator[bytes], reading: Reading) -> Rows:
     if _Repeats in map(type, document.values()):
         rows.ranks = None  # read as pairs, but the order of an object's keys is no rank
     return rows
-
-
-def read_json_lines(name: str, blocks: Iterator[Block], reading: Reading) -> Rows:
-    """A record on each line."""
-    collector = Collector(name)
-    fields: dict[str, object] | None = None
-    for block in blocks:
-        lines, records = _records(name, block)
-        if not records:
-            continue
-
-        def where(row: int, lines: Sequence[int] = lines) -> str:
-            return f"{name}, line {lines[row]}"
-
-        table = record_table(records, where)
-        roles = assign_roles(table.names, reading, where(0))
-        named = {role: table.names[at] for role, at in roles.items()}
-        if named != (fields := fields or named):
-            raise InputError(
-                f"{where(0)}: from here the records use the fields {list(named.values())}, and "
-                f"before, {list(fields.values())}. Give every record the same fields."
-            )
-        entries = read_entries(table, roles, reading, where)
-        if entries.padding is None:
-            entries = entries._replace(padding=np.zeros(len(records), bool))
-        collector.add(
-            lines if isinstance(lines, range) else np.array(lines),
-            id_array(table.column(roles["query"]), where)[0],
-            entries,
-        )
-    rows = collector.rows()
-    if rows.padding is not None and not rows.padding.any():
-        rows.padding = None
-    return rows
-
-
-def _records(name: str, block: Block) -> tuple[Sequence[int], list[Any]]:
-    """A block's records, and the line of each."""
-    lines = block.lines()
-    # With no bracket, no record can run over two lines, and so the block parses as one list.
-    if b"[" not in block.data and block.data.count(b"\n{") == len(lines) - 1:
-        with suppress(ValueError, RecursionError):
-            records = _decode("[" + ",\n".join(lines) + "]")
-            if len(records) == len(lines) and set(map(type, records)) == {dict}:
-                return range(block.line, block.line + len(lines)), records
-    numbers, records = [], []
-    for number, text in enumerate(lines, block.line):
-        if text.startswith("{") or not is_filler(text):
-            record = _parse(name, text, number)
-            if type(record) is not dict:
-                problem = "this is not one record with each key once. Write one on each line."
-                raise line_error(name, number, text, problem)
-            numbers.append(number)
-            records.append(record)
-    return numbers, records

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +9,13 @@ import numpy as np
 from irmetrics.ids.packing import Fields
 from irmetrics.readers.files.layout import Layout, Line
 from irmetrics.readers.files.text import Block, line_error
-from irmetrics.segments import Array, Bools, Ints
+from irmetrics.segments import Array, Bools, Ints, count_up
 
 _NEWLINE, _SPACE = ord("\n"), ord(" ")
 
 
 def _among(characters: bytes) -> Bools:
-    return np.isin(np.arange(256), list(characters))
+    return np.isin(count_up(256), list(characters))
 
 
 _IS_BLANK = _among(b" \t\n\v\f")
@@ -32,28 +31,24 @@ class Batch(NamedTuple):
     tag: str = ""
 
 
-def blank_separated_batches(layout: Layout, blocks: Iterator[Block]) -> Iterator[Batch]:
-    """The rows of a file whose fields are set off by blanks, as TREC's are."""
-    width = layout.width
-    for block in blocks:
-        text = np.frombuffer(block.data, np.uint8)
-        fields, line_ends = _words(block.data, text)
-        counts = np.diff(line_ends, prepend=0)
-        firsts = line_ends - counts
-        is_row = _rows(layout, block, text, fields, firsts, counts)
-        lines: range | Ints
-        if len(fields.ends) == width * len(counts) and is_row.all():
-            lines = range(block.line, block.line + len(counts))
-            columns = {
-                role: fields.take(slice(at, None, width)) for role, at in layout.roles.items()
-            }
-        else:
-            lines, firsts = is_row.nonzero()[0] + block.line, firsts[is_row]
-            columns = {role: fields.take(firsts + at) for role, at in layout.roles.items()}
-        if len(lines):
-            last = firsts[-1] + width - 1
-            tag = block.data[fields.starts[last] : fields.ends[last]] if layout.tagged else b""
-            yield Batch(lines, columns, tag.decode())
+def blank_separated_batch(layout: Layout, block: Block) -> Batch:
+    """The rows of a block whose fields are set off by blanks, as TREC's are."""
+    width, text = layout.width, np.frombuffer(block.data, np.uint8)
+    fields, line_ends = _words(block.data, text)
+    counts = np.diff(line_ends, prepend=0)
+    firsts = line_ends - counts
+    is_row = _rows(layout, block, text, fields, firsts, counts)
+    lines: range | Ints
+    if len(fields.ends) == width * len(counts) and is_row.all():
+        lines = range(block.line, block.line + len(counts))
+        columns = {role: fields.take(slice(at, None, width)) for role, at in layout.roles.items()}
+    else:
+        lines, firsts = is_row.nonzero()[0] + block.line, firsts[is_row]
+        columns = {role: fields.take(firsts + at) for role, at in layout.roles.items()}
+    if not layout.tagged or not len(lines):
+        return Batch(lines, columns)
+    last = firsts[-1] + width - 1
+    return Batch(lines, columns, block.data[fields.starts[last] : fields.ends[last]].decode())
 
 
 def _words(data: bytes, text: Array) -> tuple[Fields, Ints]:
@@ -81,7 +76,9 @@ def _rows(
         return is_row
     if layout.tagged and not is_row.all():
         tags = text[fields.starts.take(firsts + layout.width - 1, mode="clip")]
-        is_row |= (counts > layout.width) & ~_MAY_BEGIN_NUMBER[tags]
+        is_row |= (
+            (counts > layout.width) & (counts < 2 * layout.width - 1) & ~_MAY_BEGIN_NUMBER[tags]
+        )
     is_row &= ~_MAY_BEGIN_FILLER.take(text.take(fields.starts.take(firsts, mode="clip")))
     for at in (~is_row & (counts > 0)).nonzero()[0].tolist():
         first = firsts[at]

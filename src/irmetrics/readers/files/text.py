@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import gzip
 import io
 import os
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -15,9 +15,18 @@ import numpy as np
 from irmetrics.errors import InputError, shown
 from irmetrics.extras import progress_bar
 from irmetrics.readers.raw import Reading
+from irmetrics.saving import COMPRESSORS, suffixes
 
 LONGEST_LINE = 1 << 20  # bytes
 CHUNK = 1 << 18  # characters, so at most LONGEST_LINE bytes; larger chunks fall out of cache
+
+_UNPACK = "Unpack it, or compress the one file as .gz, .bz2 or .xz."
+_SHEET = "Save the sheet as CSV, or pass the frame from pandas.read_excel(path, dtype=...)."
+_NOT_TEXT = {
+    **dict.fromkeys((".zip", ".zst", ".7z", ".tar", ".tgz"), _UNPACK),
+    **dict.fromkeys((".xlsx", ".ods"), _SHEET),
+    ".parquet": "Unpack it: Parquet has a compression of its own.",
+}
 
 
 class MissingFileError(InputError, FileNotFoundError):
@@ -45,25 +54,36 @@ def empty_error(name: str) -> InputError:
 @contextmanager
 def open_chunks(source: Any, reading: Reading) -> Iterator[tuple[str, Iterator[bytes]]]:
     """Yield a file's name and its text in pieces. A file that the caller opened stays open."""
+    name = name_of(source, reading)
     with ExitStack() as stack:
         size = raw = None
+        faults: tuple[type[Exception], ...] = (OSError, EOFError, ValueError, zlib.error)
+        kind, compression = suffixes(name)
         if isinstance(source, str | os.PathLike):
-            name = os.fsdecode(source)
-            source = raw = stack.enter_context(_open(name, reading))
+            source = raw = stack.enter_context(open_bytes(name, reading))
             size = os.fstat(raw.fileno()).st_size or None
-            if name.lower().endswith(".gz"):
-                source = stack.enter_context(gzip.GzipFile(fileobj=raw))
-        else:
-            given = getattr(source, "name", None)
-            name = given if isinstance(given, str) and given else f"{reading.side} file"
+            if kind in _NOT_TEXT:
+                raise InputError(f"{name}: {kind} files are not read. {_NOT_TEXT[kind]}")
+            if compression:
+                module = import_module(COMPRESSORS[compression])
+                source = stack.enter_context(module.open(raw))
+                faults += (getattr(module, "LZMAError", OSError),)
         if isinstance(source, io.BufferedIOBase | io.RawIOBase):
             source = _decoded(source, reading.encoding)
             stack.callback(source.detach)
         advance = stack.enter_context(progress_bar(reading.progress, name, size, "B"))
-        yield name, _chunks(name, source, advance, raw if size else None)
+        yield name, _chunks(name, source, advance, raw if size else None, faults)
 
 
-def _open(name: str, reading: Reading) -> IO[bytes]:
+def name_of(source: Any, reading: Reading) -> str:
+    """What messages call a path or an open file."""
+    if isinstance(source, str | os.PathLike):
+        return os.fsdecode(source)
+    given = getattr(source, "name", None)
+    return given if isinstance(given, str) and given else f"{reading.side} file"
+
+
+def open_bytes(name: str, reading: Reading) -> IO[bytes]:
     try:
         return open(os.path.expanduser(name), "rb")
     except FileNotFoundError:
@@ -85,12 +105,12 @@ def _decoded(binary: Any, encoding: str) -> io.TextIOWrapper:
 
 
 def _chunks(
-    name: str, file: Any, advance: Callable[[int], object], raw: IO[bytes] | None
+    name: str, file: Any, advance: Callable[[int], object], raw: IO[bytes] | None, faults: Any
 ) -> Iterator[bytes]:
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     line, position, at_line_start = 1, 0, True
     while True:
-        given = _read(name, file, line)
+        given = _read(name, file, line, faults)
         text = newlines.decode(given, final=not given)
         if not text.isascii():  # a byte-order mark: of an open file, or of each of joined files
             text = (text.removeprefix("\ufeff") if at_line_start else text).replace(
@@ -106,12 +126,12 @@ def _chunks(
         advance(-position + (position := raw.tell() if raw else position + len(given)))
 
 
-def _read(name: str, file: Any, line: int) -> str:
+def _read(name: str, file: Any, line: int, faults: Any) -> str:
     try:
         text = file.read(CHUNK)
     except UnicodeError as error:
         raise _encoding_error(f"{name}, line {line} or later: {error}") from None
-    except (OSError, EOFError, ValueError, zlib.error) as error:
+    except faults as error:
         raise InputError(f"{name} is damaged or unreadable from line {line} on: {error}") from None
     if not isinstance(text, str):
         raise InputError(f"{name} is open for bytes. Open it as text, or pass its path.")
@@ -133,7 +153,8 @@ def _encoded(name: str, text: str, line: int) -> bytes:
 def _encoding_error(problem: str) -> InputError:
     return InputError(
         f'{problem}. Name the file\'s encoding, as in ir.Run(path, encoding="cp1252") or '
-        'ir.Qrels(path, encoding="utf-16"). A gzip file\'s name must end in .gz.'
+        'ir.Qrels(path, encoding="utf-16"). A compressed file\'s name must end in .gz, '
+        ".bz2 or .xz."
     )
 
 

@@ -1,0 +1,85 @@
+"""How alike two runs' rankings are, with no judgments."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from irmetrics import checks
+from irmetrics.data.judgments import Judgments
+from irmetrics.data.placing import in_rank_order
+from irmetrics.data.retrieved import Retrieved
+from irmetrics.data.run import ordered, run_of
+from irmetrics.errors import InputError, listed
+from irmetrics.hints import Source
+from irmetrics.ids.rows import pair_queries
+from irmetrics.ids.rule import of_one_kind
+from irmetrics.measures.preferences import overlap_weights
+from irmetrics.public import public
+from irmetrics.ranking.join import Part, join
+from irmetrics.readers.raw import Reading
+from irmetrics.results.diagnostics import Diagnostics
+from irmetrics.results.result import Result
+from irmetrics.results.scores import About, Scores
+from irmetrics.segments import Floats, Ints, ranges, ratio
+
+
+@public
+def rbo(run_a: Source, run_b: Source, *, p: float) -> Result:
+    """Each query's extrapolated rank-biased overlap (Webber et al. 2010), under the key "RBO".
+
+    For lengths s ≤ l, with X_d the overlap of the top d, w_d = (1 - p) p^(d-1) and A = X_s / s, it
+    is Σ_{d≤l} w_d X_d / d + Σ_{s<d≤l} w_d A (d - s) / d + p^l (X_l + (l - s) A) / l. It is 0 if one
+    ranking is empty or missing, and 1 if both are empty. Ties go by id.
+
+    run_a: A run in any form that has an order.
+    run_b: Another.
+    p: The persistence, between 0 and 1. The top 1 / (1 - p) ranks have most of the weight.
+
+    >>> import irmetrics as ir
+    >>> round(ir.rbo([list("abcd")], [list("bae")], p=0.9)["RBO"], 4)
+    0.63
+    """
+    p = checks.proper_fraction("p", p)
+    first, second = _ranked(run_a, "first run"), _ranked(run_b, "second run")
+    part = Part(second, pair_queries(second, first))
+    paired = np.zeros(len(first), bool)
+    part.put(np.ones(len(second), bool), paired)
+    if not paired.any():
+        raise InputError(
+            f"The runs have no query in common: the first has {listed(first.query_ids, 3)}, and "
+            f"the second {listed(second.query_ids, 3)}. Check that they spell ids alike."
+        )
+    # The first run's ranks stand as labels, so that the join gives both ranks of each document.
+    ranks = ranges(1, first.lengths).astype(np.float64)
+    as_judged = Judgments(first.name, first.queries, first.offsets, first.ids, labels=ranks)
+    query, rank, other_rank, _ = join(as_judged, part, "id", None, False)
+    lengths = np.zeros(len(first), np.int64)
+    part.put(second.lengths, lengths)
+    values = _rbo(query, np.maximum(rank, other_rank).astype(np.int64), first.lengths, lengths, p)
+    values[~paired] = 0
+    names = second if first.names is None and part.judged_as is None else first
+    extra = [] if part.judged_as is None else (part.judged_as < 0).nonzero()[0].tolist()
+    ids = of_one_kind([*names.query_ids, *map(second.query_ids.__getitem__, extra)])
+    about = {"RBO": About(f"RBO(p={p})", "higher", "mean", (0, 1))}
+    columns = {"RBO": np.append(values, np.zeros(len(extra)))}
+    positions = len(first) if names.names is None else None
+    return Result(Scores(tuple(ids), columns, about, Diagnostics(), positions, None))
+
+
+def _ranked(source: Any, name: str) -> Retrieved:
+    return replace(in_rank_order(ordered(run_of(source, Reading("run")), "rbo")), name=name)
+
+
+def _rbo(query: Ints, depth: Ints, lengths: Ints, other_lengths: Ints, p: float) -> Floats:
+    """From the depth at which each common document is in both tops."""
+    short, long = np.minimum(lengths, other_lengths), np.maximum(lengths, other_lengths)
+    below = (1 - p) * overlap_weights(p, int(long.max()))  # [d]: Σ w / rank over the ranks below d
+    seen = np.bincount(query, below[depth - 1] - below[long[query]], len(long))
+    overlap = np.bincount(query, minlength=len(long))
+    rate = ratio(np.bincount(query, depth <= short[query], len(long)), short)
+    assumed = rate * (p**short - p**long - short * (below[short] - below[long]))
+    values = seen + assumed + p**long * ratio(overlap + (long - short) * rate, long, 1)
+    return values.clip(0, 1)

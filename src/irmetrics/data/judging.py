@@ -1,0 +1,179 @@
+"""From raw rows to judgments: labels on another scale, repeats and subtopics."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import repeat
+from typing import Any, get_args
+
+import numpy as np
+
+from irmetrics import checks
+from irmetrics.data.judgments import Judgments, Subtopics
+from irmetrics.errors import InputError, check_choice, listed, shown
+from irmetrics.hints import Combine
+from irmetrics.ids.matching import distinct
+from irmetrics.ids.rule import LOOK_ALIKE_ADVICE, as_python
+from irmetrics.readers.raw import RawRows
+from irmetrics.segments import Floats, Ints, count_up, offsets_of, run_offsets
+
+_COMBINE = 'pass combine="max", "min" or "mean" to ir.Qrels'
+
+
+def check_judgments(
+    raw: RawRows, labels: Mapping[Any, float | None] | None = None, combine: str | None = None
+) -> Judgments:
+    """Drop padding, put the labels on the user's scale, check them, and merge repeats."""
+    if combine is not None:
+        check_choice("combine", combine, get_args(Combine))
+    raw = raw.without_padding()
+    if raw.values is None:
+        raw.values = np.ones(raw.offsets.item(-1))
+    else:
+        if labels is not None or raw.words is not None:
+            raw = _relabelled(raw, _scale({} if labels is None else labels))
+        _check_labels(raw)
+    rows = Judgments(
+        *(raw.name, raw.queries, raw.offsets, raw.ids, raw.grid, raw.index),
+        labels=_labels(raw),
+        sparse=raw.noticed.sparse,
+    )
+    repeats = raw.ids.repeats(raw.offsets)
+    if repeats is None and not raw.noticed.named_subtopics:
+        return rows
+    first = count_up(len(rows.labels))  # for each entry, the first of its query and document
+    if repeats is not None:
+        again = repeats[0]
+        first[again] = repeats[1]
+        if raw.noticed.plain_lists and combine is None and raw.ids.array().dtype.kind == "i":
+            raise InputError(
+                f"{raw.where(again[0])}: the integer {raw.document(again[0])} is there more than "
+                f"once. {LOOK_ALIKE_ADVICE} If they are ids, pass a set."
+            )
+    rows.subtopics = _subtopics(raw, first, combine)
+    conflict = None if combine else _conflict(raw, first)
+    if conflict and rows.subtopics is None:
+        raise InputError(f"{conflict}. Keep one judgment, or {_COMBINE}.")
+    if conflict:
+        rows.conflict = (
+            f"{conflict}, under another subtopic (or round of judging). Only measures of "
+            f"diversity can use both; for all else, {_COMBINE}."
+        )
+    rows.labels = _combined(rows.labels, first, combine)
+    return rows.select((first == count_up(len(first))).nonzero()[0])
+
+
+def _labels(raw: RawRows) -> Floats:
+    labels: Any = raw.values
+    return labels  # type: ignore[no-any-return]
+
+
+def _check_labels(raw: RawRows) -> None:
+    try:
+        raw.check_finite(_labels(raw), "label")
+    except InputError as error:
+        blank = ' If a blank means not judged, pass labels={"": None} to ir.Qrels.'
+        raise InputError(f"{error}{blank * ('NaN' in str(error))}") from None
+
+
+def _scale(labels: Any) -> dict[str | float, float]:
+    """The user's `labels`, with NaN for not judged. Text that spells a number is also that."""
+    if not hasattr(labels, "items"):
+        raise InputError('labels must map labels to numbers, as in {"E": 1, "S": 0.1, "": None}.')
+    scale: dict[str | float, float] = {}
+    for label, given in labels.items():
+        value = np.nan if given is None else checks.finite(f"labels[{shown(label)}]", given)
+        if isinstance(label, str):
+            scale[label] = value
+            with suppress(ValueError):
+                scale.setdefault(float(label), value)
+        elif label is None or label != label:
+            scale[""] = value
+        else:
+            number = int(label) if isinstance(label, bool | np.bool_) else label
+            scale[checks.finite("A key of labels that is not text", number)] = value
+    return scale
+
+
+def _relabelled(raw: RawRows, scale: dict[str | float, float]) -> RawRows:
+    given = _labels(raw)
+    labels, unjudged = given.copy(), np.zeros(len(given), bool)
+    numeric = np.ones(len(given), bool) if raw.words is None else np.equal(raw.words, None)  # type: ignore[call-overload]
+    for label, value in scale.items():
+        if label == "" or not isinstance(label, str):
+            chosen = numeric & (np.isnan(given) if label == "" else given == label)
+            labels[chosen], unjudged[chosen] = value, value != value
+    if raw.words is not None:
+        at = (~numeric).nonzero()[0]
+        words = raw.words[at].tolist()
+        labels[at] = np.fromiter(map(scale.get, words, repeat(np.inf)), np.float64, len(at))
+        unjudged[at] = np.isnan(labels[at])
+        if len(lacking := at[np.isinf(labels[at])]):
+            raise _unknown_words(raw, int(lacking[0]), list(dict.fromkeys(raw.words[lacking])))
+    raw.values, raw.words = labels, None
+    return raw.drop(unjudged) if unjudged.any() else raw
+
+
+def _unknown_words(raw: RawRows, at: int, words: list[str]) -> InputError:
+    problem = (
+        f"{shown(words[0])} is not a number"
+        if words[0]
+        else "is missing: a blank or None is not a number"
+    )
+    others = f" The others like it are {listed(words[1:])}." if len(words) > 1 else ""
+    entry = f"{shown(words[0])}: {1 if words[0] else None}"
+    return InputError(
+        f"{raw.where_document(at)}: the label {problem}.{others} Mend it, or give each a number "
+        f"(None for not judged) with ir.Qrels(..., labels={{{entry}}})."
+    )
+
+
+def _conflict(raw: RawRows, first: Ints) -> str | None:
+    """Where a label differs from that of the first entry of its group, if one does."""
+    labels = _labels(raw)
+    differs = labels != labels[first]
+    if not differs.any():
+        return None
+    here = int(differs.argmax())
+    earlier = "" if raw.origin is None else f" ({raw.origin(int(first[here]))})"
+    return (
+        f"{raw.where_document(here)}: the label {labels[here]:g} conflicts with the earlier "
+        f"{labels[first[here]]:g}{earlier}"
+    )
+
+
+def _combined(labels: Floats, first: Ints, combine: str | None) -> Floats:
+    """Each group's one label, at the place of its first entry. With no rule, the highest."""
+    high, low = labels.copy(), labels.copy()
+    np.maximum.at(high, first, labels)
+    if combine in (None, "max"):
+        return high
+    np.minimum.at(low, first, labels)
+    if combine == "min":
+        return low
+    counts = np.maximum(np.bincount(first, minlength=len(first)), 1)
+    mean: Floats = np.bincount(first, labels, len(first)) / counts
+    return mean.clip(low, high)  # three labels of 0.7 have the mean 0.7, to the last bit
+
+
+def _subtopics(raw: RawRows, first: Ints, combine: str | None) -> Subtopics | None:
+    """The label for each subtopic, at the place of its document's first entry."""
+    if raw.subtopics is None:
+        return None
+    column = raw.subtopics()
+    heads, code = distinct(column)
+    if not raw.noticed.named_subtopics and (code == code[first]).all():
+        return None  # no document is under two values, so they may be rounds of judging
+    key = first * len(heads) + code
+    order = key.argsort(kind="stable")
+    groups = run_offsets(key[order])
+    kept, labels = order[groups[:-1]], _labels(raw)
+    if len(kept) < len(key):
+        leader = np.empty_like(first)
+        leader[order] = kept.repeat(np.diff(groups))
+        if combine is None and (conflict := _conflict(raw, leader)):
+            raise InputError(f"{conflict}, in one subtopic. Keep one judgment, or {_COMBINE}.")
+        labels = _combined(labels, leader, combine)
+    offsets = offsets_of(np.bincount(first[kept], minlength=len(first)))
+    return Subtopics(offsets, code[kept], labels[kept], as_python(column[heads]))

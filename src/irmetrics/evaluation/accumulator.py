@@ -1,0 +1,171 @@
+"""Scoring some queries at a time, and keeping only their values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from irmetrics.data.judgments import Judgments
+from irmetrics.data.per_query import is_by_id, wrong_length
+from irmetrics.data.qrels import judgments_of
+from irmetrics.data.retrieving import check_options
+from irmetrics.errors import InputError, counted, shown, warn
+from irmetrics.evaluation.doubts import Doubts
+from irmetrics.evaluation.pipeline import score
+from irmetrics.evaluation.plan import Options, Plan, plan_for
+from irmetrics.evaluation.systems import NOTHING_JUDGED, NOTHING_LEFT, Queries, scores_of
+from irmetrics.hints import Duplicates, Order, Sizes, Source, Ties
+from irmetrics.ids.queries import Index
+from irmetrics.ids.rule import Id
+from irmetrics.names.listing import DEFAULT_MEASURES, Measures
+from irmetrics.public import public
+from irmetrics.readers.raw import Reading
+from irmetrics.readers.values import is_one_number, whole_numbers
+from irmetrics.results.result import Result
+from irmetrics.results.scores import Scores
+from irmetrics.results.shards import join_shards
+
+
+class ScoredPart(NamedTuple):
+    scores: Scores
+    doubts: Doubts
+    any_judged: bool
+    names: Sequence[Id] | None  # of the judgments' queries, if they have any
+    queries: int  # in the judgments
+
+
+def score_part(qrels: Judgments, run: Any, plan: Plan, options: Options, first: int) -> ScoredPart:
+    """Score the queries that follow `first` others."""
+    size = options.collection_size
+    if not (isinstance(size, str) or is_one_number(size) or is_by_id(size, qrels)):
+        sizes = whole_numbers(size, "collection_size")[first : first + len(qrels)]
+        if len(sizes) < len(qrels):
+            raise wrong_length(size, "collection_size", first + len(qrels))
+        options = options._replace(collection_size=sizes)
+    queries = Queries.of(qrels, options)
+    scored, kept = score(qrels, {"": run}, plan, options, queries.counted, whole=False)
+    scores = scores_of(qrels, queries, scored[""], kept, plan, options)
+    names = scored[""].run.names
+    by_position = names is None or isinstance(names, range)
+    return ScoredPart(
+        scores._replace(positions=len(qrels) if by_position else None),
+        Doubts().joined(scored[""].run.doubts),
+        queries.any_judged,
+        None if by_position else names,
+        len(qrels),
+    )
+
+
+def result_of(parts: Sequence[ScoredPart], plan: Plan, options: Options) -> Result:
+    """What one evaluation of all the parts would give, with its checks and its warnings."""
+    if not any(part.any_judged for part in parts):
+        raise InputError(NOTHING_JUDGED)
+    doubts = Doubts()
+    for part in parts:
+        doubts = doubts.joined(part.doubts)
+    doubts.check(plan)
+    size, queries = options.collection_size, sum(part.queries for part in parts)
+    if not (isinstance(size, str) or is_one_number(size) or hasattr(size, "items")):  # noqa: SIM102
+        if len(size) != queries:
+            raise wrong_length(size, "collection_size", queries)
+    scores = join_shards([part.scores for part in parts], renumber=False)
+    if not scores.query_ids:
+        raise InputError(NOTHING_LEFT)
+    result = Result(scores)
+    warn(result._warnings())
+    return result
+
+
+class Accumulator:
+    """`evaluate` for a loop: add some queries at a time, and keep only their values.
+
+    >>> import irmetrics as ir
+    >>> accumulator = ir.Accumulator(["RR"])
+    >>> for relevant, retrieved in [([{1}], [[1, 2]]), ([{1}], [[2, 1]])]:
+    ...     accumulator.add(relevant, retrieved)
+    >>> accumulator.result()["RR"]
+    0.75
+    """
+
+    @public
+    def __init__(
+        self,
+        measures: Measures = DEFAULT_MEASURES,
+        *,
+        collection_size: Sizes | None = None,
+        skip_missing: bool = False,
+        skip_no_relevant: bool | None = None,
+        order: Order | None = None,
+        duplicates: Duplicates = "error",
+        ties: Ties | None = None,
+        progress: bool = False,
+    ) -> None:
+        """The arguments are those of `evaluate`.
+
+        >>> import irmetrics as ir
+        >>> ir.Accumulator(["nDCG@10"], ties="input")
+        <Accumulator: 0 queries>
+        """
+        self._options = Options.among(locals())
+        check_options(order, duplicates)
+        self._plan = plan_for(measures)
+        self._parts: list[ScoredPart] = []
+        self._seen: set[str] = set()
+        self._queries = 0
+
+    @public
+    def add(self, qrels: Source, run: Source) -> None:
+        """Score some more queries. If they are refused, the accumulator stays as it was.
+
+        Queries that go by position are numbered in sequence. A query id that an earlier part had
+        is an error, so cut whole judgments down with `qrels.only(batch_ids)`.
+
+        >>> import irmetrics as ir
+        >>> qrels, accumulator = ir.Qrels({"q1": {"a"}, "q2": {"b"}}), ir.Accumulator(["RR"])
+        >>> accumulator.add(qrels.only(["q2"]), {"q2": ["x", "b"]})
+        >>> accumulator.result().query_ids
+        ('q2',)
+        """
+        first = self._queries
+        judged = judgments_of(qrels, Reading("judgments", progress=self._options.progress))
+        if judged.names is None and first:
+            labels = range(len(judged)) if judged.index is None else judged.index.labels
+            judged = replace(judged, index=Index(labels, range(first, first + len(judged))))
+        part = score_part(judged, run, self._plan, self._options, first)
+        ids = [*(part.names or ()), *part.scores.diagnostics.unjudged_queries]
+        if not self._seen.isdisjoint(map(str, ids)):
+            twice = next(query for query in ids if str(query) in self._seen)
+            raise InputError(
+                f"Query {shown(twice)} was in an earlier part. Give each part its own queries on "
+                "both sides, as with qrels.only(batch_ids); each epoch needs a new Accumulator."
+            )
+        if not part.queries and not ids:
+            return
+        if self._parts:
+            self._check_alike(self._parts[0], part)
+        self._parts.append(part)
+        self._seen.update(map(str, ids))
+        self._queries += part.queries
+
+    def result(self) -> Result:
+        """What one `evaluate` of all the parts would give. More may be added afterwards.
+
+        The checks on the whole, such as that some query is judged, are made here.
+        """
+        return result_of(self._parts, self._plan, self._options)
+
+    def __repr__(self) -> str:
+        return f"<Accumulator: {counted(self._queries)}>"
+
+    @staticmethod
+    def _check_alike(first: ScoredPart, part: ScoredPart) -> None:
+        if (first.names is None) != (part.names is None):
+            raise InputError("Only some parts have query ids. Key all of them, or none.")
+        earlier = first.scores.diagnostics.conventions
+        for option, value in part.scores.diagnostics.conventions.items():
+            if value != earlier[option]:
+                raise InputError(
+                    f"This part has {option}={shown(value)}, and the first had "
+                    f"{shown(earlier[option])}. Make all alike, or set it on the Accumulator."
+                )

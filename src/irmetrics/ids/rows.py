@@ -1,0 +1,230 @@
+"""Ids grouped by query: what raw rows, judgments and runs have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from irmetrics.errors import InputError, listed, shown
+from irmetrics.ids.queries import Finder, Index, check_aligned
+from irmetrics.ids.rule import Id
+from irmetrics.ids.stores import ArrayIds, GridIds, Store
+from irmetrics.segments import Bools, Floats, Ints, lengths_of, offsets_of, owner_of, ranges
+
+
+class Grid(NamedTuple):
+    """The whole collection of each query, where the source shows it: a mask or a label matrix."""
+
+    offsets: Ints
+    excluded: Ints | None = None  # cells, ascending
+    indexes: Sequence[Index | None] | None = None  # of each query's mask, if some are Series
+
+    def equals(self, other: Grid) -> bool:
+        return self is other or all(map(np.array_equal, self[:2], other[:2]))  # type: ignore[arg-type]
+
+    def only(self, chosen: Ints) -> Grid:
+        indexes = self.indexes and [self.indexes[at] for at in chosen.tolist()]
+        return Grid(*_rows_of_grid(self.offsets, self.excluded, chosen), indexes)
+
+    def sizes(self) -> Ints:
+        if self.excluded is None:
+            return lengths_of(self.offsets)
+        return lengths_of(self.offsets - self.excluded.searchsorted(self.offsets))
+
+
+@dataclass(eq=False, repr=False)
+class Rows:
+    """Query i has the entries from `offsets[i]` up to `offsets[i + 1]`. Each entry has an id."""
+
+    name: str  # for messages
+    queries: Sequence[Id] | None  # None if queries go by position
+    offsets: Ints
+    ids: Store
+    grid: Grid | None = None
+    index: Index | None = None  # only if queries go by position
+
+    # A subclass names its fields that hold a value for each entry, and for each query.
+    BY_ENTRY: ClassVar[tuple[str, ...]] = ()
+    BY_QUERY: ClassVar[tuple[str, ...]] = ()
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}  # not the caches
+
+    @property
+    def names(self) -> Sequence[Id] | None:
+        """The queries' ids, if they have any."""
+        return self.queries if self.index is None else self.index.ids
+
+    @property
+    def query_ids(self) -> Sequence[Id]:
+        """The queries' ids, or their positions."""
+        names = self.names
+        return range(len(self)) if names is None else names
+
+    @cached_property
+    def finder(self) -> Finder:
+        return Finder(self.query_ids)
+
+    def where(self, position: int) -> str:
+        """An entry's place, for a message."""
+        return in_query(self.name, self.names, len(self), owner_of(self.offsets, position))
+
+    def id_at(self, position: int) -> Id:
+        id_: Id = self.ids.select(np.array([position], np.int64)).python()[0]
+        return id_
+
+    def document(self, position: int) -> str:
+        """An entry's id, for a message."""
+        return shown(self.id_at(position))
+
+    def where_document(self, position: int) -> str:
+        """An entry's place and id, for a message."""
+        return f"{self.where(position)}, document {self.document(position)}"
+
+    def check_finite(self, numbers: Floats, what: str, *, infinite_too: bool = False) -> None:
+        """Refuse NaN among the entries' numbers and, unless allowed, infinity."""
+        if infinite_too:
+            low = numbers.min(initial=0)
+            if low == low:
+                return
+        bad = np.isnan(numbers) if infinite_too else ~np.isfinite(numbers)
+        if np.count_nonzero(bad):
+            at = int(bad.argmax())
+            raise InputError(
+                f"{self.where_document(at)}: the {what} is "
+                f"{'NaN (nan, or missing)' if np.isnan(numbers[at]) else 'infinite (inf)'}. "
+                f"Give it a finite {what}, or leave the document out."
+            )
+
+    def select(self, positions: Ints) -> Self:
+        """Only the entries at these positions, which ascend."""
+        offsets, ids = positions.searchsorted(self.offsets), self.ids.select(positions)
+        return replace(self, offsets=offsets, ids=ids, **self.entries_at(positions))
+
+    def drop(self, positions: Ints | Bools) -> Self:
+        """All but these entries."""
+        kept = np.ones(self.offsets[-1], bool)
+        kept[positions] = False
+        return self.select(kept.nonzero()[0])
+
+    def entries_at(self, positions: Ints) -> dict[str, Any]:
+        """The fields that have a value for each entry, at these positions."""
+        return _taken(self, self.BY_ENTRY, positions)
+
+    def positions_of(self, chosen: Ints) -> tuple[Ints, Ints]:
+        """The positions of the chosen queries' entries, and their offsets. -1 has no entry."""
+        starts = self.offsets[chosen]
+        counts = (self.offsets[chosen + 1] - starts) * (chosen >= 0)
+        return ranges(starts, counts), offsets_of(counts)
+
+    def only(self, chosen: Ints) -> Self:
+        """The chosen queries, in that order and under their ids. It costs only their size."""
+        positions, offsets = self.positions_of(chosen)
+        ids: Store
+        if isinstance(self.ids, GridIds):
+            ids = GridIds(*_rows_of_grid(self.ids.grid, self.ids.cells, chosen))
+        else:
+            ids = ArrayIds(self.ids.array()[positions])
+        return replace(
+            self,
+            queries=list(map(self.query_ids.__getitem__, chosen.tolist())),
+            offsets=offsets,
+            ids=ids,
+            grid=self.grid and self.grid.only(chosen),
+            index=None,
+            **self.entries_at(positions),
+            **_taken(self, self.BY_QUERY, chosen),
+        )
+
+    def owned(self) -> Self:
+        """A copy that shares nothing with the caller's data."""
+        ids = self.ids if isinstance(self.ids, GridIds) else ArrayIds(self.ids.array().copy())
+        columns = {name: getattr(self, name) for name in self.BY_ENTRY}
+        copies: dict[str, Any] = {
+            name: x.copy() for name, x in columns.items() if isinstance(x, np.ndarray)
+        }
+        return replace(self, ids=ids, **copies)
+
+
+def _taken(rows: Rows, names: tuple[str, ...], at: Ints) -> dict[str, Any]:
+    columns = ((name, getattr(rows, name)) for name in names)
+    return {name: column.take(at) for name, column in columns if column is not None}
+
+
+def _rows_of_grid(grid: Ints, cells: Ints | None, chosen: Ints) -> tuple[Ints, Ints | None]:
+    """The offsets of the chosen rows alone, and where some cells then lie."""
+    starts, stops = grid[chosen], grid[chosen + 1]
+    offsets = offsets_of(stops - starts)
+    if cells is None:
+        return offsets, None
+    first = cells.searchsorted(starts)
+    counts = cells.searchsorted(stops) - first
+    return offsets, cells[ranges(first, counts)] + (offsets[:-1] - starts).repeat(counts)
+
+
+def in_query(place: str, queries: Sequence[Id] | None, count: int, query: int) -> str:
+    """A place with its query, unless there is just one and it has no name."""
+    if queries is None:
+        return place if count == 1 else f"{place}, query {query}"
+    return f"{place}, query {shown(queries[query])}"
+
+
+def pair_queries(mine: Rows, theirs: Rows) -> Ints | None:
+    """For each of my queries, its place among theirs, or -1. None if the two line up."""
+    places = _places(mine, theirs)
+    if (mine.grid and mine.grid.indexes) or (theirs.grid and theirs.grid.indexes):
+        _check_masks(mine, theirs, places)
+    return places
+
+
+def _check_masks(mine: Rows, theirs: Rows, places: Ints | None) -> None:
+    """A mask's documents are its positions, so the index of a Series must not say otherwise."""
+    for query, place in enumerate(range(len(mine)) if places is None else places.tolist()):
+        if place < 0:
+            continue
+        first, second = (
+            rows.grid.indexes[at] if rows.grid and rows.grid.indexes else None
+            for rows, at in ((theirs, place), (mine, query))
+        )
+        where = in_query(f"The {theirs.name} and the {mine.name}", mine.names, len(mine), query)
+        if first and second:
+            check_aligned(first.labels, second.labels, where)
+        elif (index := first or second) and index.is_key and not (mine.grid and theirs.grid):
+            raise InputError(
+                f"{where}: a mask's documents are its positions, but this one has the index "
+                f"{listed(index.labels, 3)}. If those are the ids, pass set(mask[mask].index); "
+                "for positions, mask.to_numpy()."
+            )
+
+
+def _places(mine: Rows, theirs: Rows) -> Ints | None:
+    if _is_keyed(mine) and _is_keyed(theirs):
+        return theirs.finder.find(mine.query_ids)
+    if mine.queries is not None or theirs.queries is not None:
+        keyed, positional = (theirs, mine) if mine.queries is None else (mine, theirs)
+        raise InputError(
+            f"Queries have ids in the {keyed.name} ({listed(keyed.query_ids, 3)}) but go by "
+            f"position in the {positional.name}. Key both, as with dict(zip(query_ids, rows)), "
+            "or neither."
+        )
+    if len(mine) != len(theirs):
+        raise InputError(
+            f"The lengths differ: {len(theirs)} queries in the {theirs.name} and {len(mine)} in "
+            f"the {mine.name}. Give one entry for each query in both, or key both by query."
+        )
+    if mine.index and theirs.index:
+        check_aligned(
+            theirs.index.labels, mine.index.labels, f"The {theirs.name} and the {mine.name}"
+        )
+    return None
+
+
+def _is_keyed(rows: Rows) -> bool:
+    return rows.queries is not None or (rows.index is not None and rows.index.is_key)

@@ -1,0 +1,124 @@
+"""The measures that are most often reported beside the founding ones."""
+
+from __future__ import annotations
+
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from irmetrics import checks
+from irmetrics.errors import InputError
+from irmetrics.hints import Gain
+from irmetrics.measures.catalog import measure
+from irmetrics.measures.discounting import (
+    GAIN_CHECKS,
+    check_min_label,
+    discounted,
+    gaining,
+    gains_of,
+    given_gain,
+    ideal_dcg,
+)
+from irmetrics.measures.founding import NO_RELEVANT, precision_sum
+from irmetrics.ranking.rankings import Rankings
+from irmetrics.segments import Floats, ratio
+
+
+def _zero_or_one(name: str, value: object) -> float:
+    return checks.number(name, value, "0 or 1", lambda x: x in (0, 1))
+
+
+def _given_denominator(denominator: str, k: float, **_: Any) -> None:
+    if denominator == "min" and k == inf:
+        raise InputError('denominator="min" would change nothing without a cutoff. Give one.')
+
+
+@measure(
+    "(Σ j / t_j) / R",
+    '0 if R = 0, or 1 with empty=1. A cutoff still divides by R; with denominator="min", by '
+    "min(k, R).",
+    checks={"denominator": checks.one_of("relevant", "min"), "empty": _zero_or_one},
+    given=_given_denominator,
+)
+def average_precision(
+    r: Rankings,
+    k: float = inf,
+    rel: float | None = None,
+    denominator: str = "relevant",
+    empty: float = 0,
+) -> Floats:
+    relevant = r.relevant(rel)
+    divisor = np.minimum(relevant, k) if denominator == "min" else relevant
+    return ratio(precision_sum(r, k, rel), divisor, empty)
+
+
+@measure("1 / t_1", "0 if m = 0.")
+def reciprocal_rank(r: Rankings, k: float = inf, rel: float | None = None) -> Floats:
+    first = r.first_hits(rel, k)
+    return first.total(1.0 / first.rank)
+
+
+def _given_gains(gain: Gain, rel: float | None, min_label: float, **_: Any) -> Any:
+    if rel is not None and gain != "binary":
+        raise InputError(
+            "rel would change nothing: this measure uses the labels as gains. "
+            'Leave it out, or add gain="binary".'
+        )
+    check_min_label(min_label, gain == "binary")
+    return given_gain(gain)
+
+
+@measure(
+    "Σ g_i / log2(i + 1)",
+    "Unjudged documents and negative labels have gain 0.",
+    bounds=(0, inf),
+    checks=GAIN_CHECKS,
+    given=_given_gains,
+)
+def dcg(
+    r: Rankings,
+    k: float = inf,
+    gain: Gain = "linear",
+    rel: float | None = None,
+    min_label: float = 0,
+) -> Floats:
+    r = gaining(r, gain, rel)
+    return discounted(r.places(gains_of(r.label, gain, rel, min_label), k))
+
+
+@measure(
+    "dcg / dcg of the best ranking of the judgments",
+    "0 if no gain is positive, or 1 with empty=1. Only a cutoff shortens the ideal.",
+    checks=GAIN_CHECKS | {"empty": _zero_or_one},
+    given=_given_gains,
+)
+def ndcg(
+    r: Rankings,
+    k: float = inf,
+    gain: Gain = "linear",
+    rel: float | None = None,
+    min_label: float = 0,
+    empty: float = 0,
+) -> Floats:
+    judged, how = gaining(r, gain, rel).judged, (gain, rel, min_label)
+    key = "ideal", k, str(gain), rel, min_label
+    return ratio(dcg(r, k, *how), judged.remember(key, lambda: ideal_dcg(judged, k, *how)), empty)
+
+
+@measure("h(R) / R", NO_RELEVANT)
+def r_precision(r: Rankings, rel: float | None = None) -> Floats:
+    return precision_at_each(r, r.relevant(rel), rel)
+
+
+def precision_at_each(r: Rankings, depth: Floats, rel: float | None) -> Floats:
+    """The precision of each query at a depth of its own."""
+    return ratio(r.found(rel, depth), depth)
+
+
+@measure("1 if m > 0, else 0", NO_RELEVANT, reads="set")
+def success(r: Rankings, k: float = inf, rel: float | None = None) -> Floats:
+    if r.tie is None or k == inf:
+        return r.found(rel, k) > 0
+    first = r.first_hits(rel, k)
+    return np.minimum(first.total(np.ones(len(first.rank))), 1)

@@ -1,0 +1,157 @@
+"""Measures of how well a ranking covers a query's subtopics: those of NIST's ndeval."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from math import ceil, inf, log
+from typing import Any
+
+import numpy as np
+
+from irmetrics import checks
+from irmetrics.errors import InputError
+from irmetrics.measures.catalog import measure
+from irmetrics.measures.coverage import coverage, ideal_gains
+from irmetrics.measures.discounting import discount
+from irmetrics.ranking.rankings import Places, Rankings
+from irmetrics.segments import Floats, Ints, count_up, lengths_of, ratio
+
+_NEGLIGIBLE = 1e-20
+_DEEPEST = 10**7
+_NONE = "0 if S = 0."
+_GREEDY = f"{_NONE} The ideal is greedy, so the value can pass 1."
+_DIVERSITY: dict[str, Any] = {
+    "subtopics": True,
+    "monotone": "no",
+    "expected": "no",
+    "checks": dict.fromkeys(("alpha", "beta"), checks.fraction),
+}
+
+
+def _covered(r: Rankings, rel: float | None, k: float) -> tuple[Ints, Ints, Ints]:
+    """For each subtopic that a document covers: its entry, the topic, and how many came before."""
+    judgment: Any = r.judgment
+    if ("covered", rel) not in r.memo:
+        entry, topic = coverage(r, rel).of(judgment)
+        order = topic.argsort(kind="stable")
+        entry, topic = entry[order], topic[order]
+        r.memo["covered", rel] = entry, topic, count_up(len(topic)) - topic.searchsorted(topic)
+    covered: tuple[Ints, Ints, Ints] = r.memo["covered", rel]
+    r.close_ties(np.bincount(covered[0], minlength=len(judgment)) > 0, k)
+    return covered
+
+
+def _gains(r: Rankings, rel: float | None, alpha: float, k: float) -> Places:
+    entry, _, before = _covered(r, rel, k)
+    gains = np.bincount(entry, (1 - alpha) ** before, len(r.rank))
+    return r.close_ties(gains > 0, k).places(gains, k)
+
+
+def _fades_by(factor: float) -> float:
+    """The rank from which this factor's powers add nothing to a sum."""
+    return inf if factor == 1 else ceil(log(_NEGLIGIBLE) / log(factor)) + 1 if factor else 1
+
+
+def _reciprocal(ranks: Ints) -> Floats:
+    return 1 / ranks
+
+
+def _over_ideal(
+    r: Rankings,
+    rel: float | None,
+    alpha: float,
+    k: float,
+    weight: Callable[[Ints], Floats],
+    depth: float,
+) -> Floats:
+    run, ideal = _gains(r, rel, alpha, k), ideal_gains(r, rel, alpha, depth)
+    return ratio(run.total(weight(run.rank)), ideal.total(weight(ideal.rank)))
+
+
+def _over_perfect(
+    r: Rankings, rel: float | None, alpha: float, k: float, weight: Callable[[Ints], Floats]
+) -> Floats:
+    """Over what a ranking would get if each of its documents covered every subtopic."""
+    run, ranks = _gains(r, rel, alpha, k), count_up(int(min(k, _fades_by(1 - alpha)))) + 1
+    perfect = ((1 - alpha) ** (ranks - 1) * weight(ranks)).sum()
+    return ratio(run.total(weight(run.rank)), coverage(r, rel).topics * perfect)
+
+
+def _given_depth(k: float, alpha: float, **_: Any) -> None:
+    if min(k, _fades_by(1 - alpha)) > _DEEPEST:
+        raise InputError(f"With so small an alpha, the cutoff must be at most {_DEEPEST:,}.")
+
+
+@measure(
+    "Σ g_i / log2(i + 1), over the same for the ideal", _GREEDY, name="alpha_nDCG", **_DIVERSITY
+)
+def alpha_ndcg(r: Rankings, k: float, alpha: float = 0.5, rel: float | None = None) -> Floats:
+    return _over_ideal(r, rel, alpha, k, discount, k)
+
+
+@measure(
+    "Σ g_i / log2(i + 1), over Σ_{i≤k} S (1 - α)^(i - 1) / log2(i + 1)",
+    _NONE,
+    name="alpha_DCG",
+    given=_given_depth,
+    **_DIVERSITY,
+)
+def alpha_dcg(r: Rankings, k: float, alpha: float = 0.5, rel: float | None = None) -> Floats:
+    return _over_perfect(r, rel, alpha, k, discount)
+
+
+@measure("Σ g_i / i, over the same for the ideal", _GREEDY, name="nERR_IA", **_DIVERSITY)
+def normalized_err_ia(
+    r: Rankings, k: float, alpha: float = 0.5, rel: float | None = None
+) -> Floats:
+    return _over_ideal(r, rel, alpha, k, _reciprocal, k)
+
+
+@measure(
+    "Σ g_i / i, over Σ_{i≤k} S (1 - α)^(i - 1) / i",
+    _NONE,
+    name="ERR_IA",
+    given=_given_depth,
+    **_DIVERSITY,
+)
+def err_ia(r: Rankings, k: float, alpha: float = 0.5, rel: float | None = None) -> Floats:
+    return _over_perfect(r, rel, alpha, k, _reciprocal)
+
+
+@measure("(1 - (1 - α) β) / S × Σ g_i β^(i - 1)", _NONE, name="NRBP", **_DIVERSITY)
+def nrbp(r: Rankings, alpha: float = 0.5, beta: float = 0.5, rel: float | None = None) -> Floats:
+    run = _gains(r, rel, alpha, inf)
+    total = (1 - (1 - alpha) * beta) * run.total(beta ** (run.rank - 1.0))
+    return ratio(total, coverage(r, rel).topics)
+
+
+@measure("NRBP over that of the ideal", _GREEDY, name="nNRBP", **_DIVERSITY)
+def normalized_nrbp(
+    r: Rankings, alpha: float = 0.5, beta: float = 0.5, rel: float | None = None
+) -> Floats:
+    return _over_ideal(r, rel, alpha, inf, lambda ranks: beta ** (ranks - 1.0), _fades_by(beta))
+
+
+@measure("the mean of average_precision over the S subtopics", _NONE, name="AP_IA", **_DIVERSITY)
+def ap_ia(r: Rankings, rel: float | None = None) -> Floats:
+    (entry, topic, before), cover = _covered(r, rel, inf), coverage(r, rel)
+    shares = (before + 1) / r.rank[entry] / np.bincount(cover.topic)[topic]
+    return ratio(np.bincount(r.query[entry], shares, len(r.retrieved)), cover.topics)
+
+
+@measure(
+    "pairs of a document in the top k and a subtopic that it covers / (k S)",
+    _NONE,
+    name="P_IA",
+    **{**_DIVERSITY, "expected": "yes"},
+)
+def precision_ia(r: Rankings, k: float, rel: float | None = None) -> Floats:
+    cover = coverage(r, rel)
+    pairs = r.places(lengths_of(cover.offsets)[r.judgment].astype(np.float64), k)
+    return ratio(pairs.total(np.full(len(pairs.rank), 1 / k)), cover.topics)
+
+
+@measure("subtopics that the top k cover / S", _NONE, name="StRecall", **_DIVERSITY)
+def subtopic_recall(r: Rankings, k: float, rel: float | None = None) -> Floats:
+    new = _gains(r, rel, 1, k)  # with α = 1, only the first document of a subtopic gains
+    return ratio(new.total(np.ones(len(new.rank))), coverage(r, rel).topics)

@@ -1,0 +1,99 @@
+"""From a user's list of measures to requests, each under the key that it has in a result."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Set as AbstractSet
+from functools import partial
+from math import inf
+from typing import Any, TypeAlias
+
+from irmetrics.errors import InputError, listed, shown
+from irmetrics.measures.catalog import CATALOG, Definition
+from irmetrics.measures.own import Measure
+from irmetrics.measures.requests import Request, make_request
+from irmetrics.names.parser import parse_measure
+
+OneMeasure: TypeAlias = str | Callable[..., float] | Measure
+Measures: TypeAlias = OneMeasure | Iterable[OneMeasure] | Mapping[str, OneMeasure]
+
+DEFAULT_MEASURES = ("nDCG@10", "AP", "RR", "P@10", "R@100")
+_OURS = ("irmetrics.single", "irmetrics.batch")
+
+
+def parse_measures(measures: Any) -> dict[str, Request]:
+    """The requests that a measure, a list of them or a mapping from keys to them makes."""
+    if isinstance(measures, Mapping):
+        pairs = [_under_key(key, measure) for key, measure in measures.items()]
+    else:
+        if isinstance(measures, str) or not isinstance(measures, Iterable):
+            measures = [measures]
+        pairs = [pair for measure in measures for pair in _requests(measure).items()]
+        if isinstance(measures, AbstractSet):
+            pairs = [pair for each in sorted(measures, key=str) for pair in _requests(each).items()]
+    if not pairs:
+        raise InputError('No measure is named. Name some, as in ["recall@100", "nDCG@10"].')
+    requests: dict[str, Request] = {}
+    for key, request in pairs:
+        if requests.setdefault(key, request) != request:
+            raise InputError(
+                f"Two measures have the key {shown(key)}. Give each its own, as in "
+                '{"mine": function, "other": other_function}.'
+            )
+    return requests
+
+
+def _under_key(key: Any, measure: Any) -> tuple[str, Request]:
+    if not isinstance(key, str):
+        raise InputError(
+            f'A mapping of measures has text keys, as in {{"MAP": "AP"}}: {shown(key)}.'
+        )
+    requests = _requests(measure)
+    if len(requests) > 1:
+        raise InputError(
+            f"{shown(key)}: {shown(measure)} names several measures ({listed(requests, 3)}). "
+            "Give each a key of its own."
+        )
+    return key, next(iter(requests.values()))
+
+
+def _requests(measure: Any) -> dict[str, Request]:
+    if isinstance(measure, str):
+        return parse_measure(measure)
+    if type(measure).__module__.startswith("ir_measures."):  # callable, but it spells its name
+        name = str(measure)  # which leaves out its defaults, and we have none for RBP's p
+        spelled = name
+        if measure.NAME == "RBP":
+            options = {"p": measure["p"], **measure.params}
+            spelled = f"RBP({','.join(f'{option}={x}' for option, x in options.items())})"
+        return {name: next(iter(parse_measure(spelled).values()))}
+    if not isinstance(measure, Measure) and not callable(measure):
+        raise InputError(
+            f'A measure is text such as "nDCG@10", or a function of (relevant, retrieved), not '
+            f"{shown(measure)}."
+        )
+    measure = measure if isinstance(measure, Measure) else Measure(measure)
+    function, options = measure.function, {} if measure.k is None else {"k": float(measure.k)}
+    inner, fixed = (
+        (function.func, function.keywords) if type(function) is partial else (function, {})
+    )
+    name = getattr(inner, "__name__", type(inner).__name__)
+    if getattr(inner, "__module__", None) in _OURS and name in CATALOG:
+        request = _one_of_ours(name, fixed | options, measure)
+        return {request.spelled(): request}
+    traits: dict[str, Any] = {"better": measure.better, "summary": measure.summary}
+    # What a partial fixes tells its measures apart, in stored results too.
+    told = ",".join(f"{key}={x}" for key, x in fixed.items() if isinstance(x, int | float | str))
+    own = Definition(name + (told and f"({told})"), function, "", "", (-inf, inf), **traits)
+    request = Request(own._replace(reads="set"), options, own=True)
+    return {name + (f"@{int(measure.k)}" if measure.k else ""): request}
+
+
+def _one_of_ours(name: str, options: dict[str, Any], measure: Measure) -> Request:
+    for option in options.keys() & {"collection_size", "order", "duplicates", "ties"}:
+        raise InputError(f"{option} holds for all measures. Pass it to the call, not to {name}.")
+    request = make_request(name, options)
+    better = "lower" if measure.better == "lower" else request.measure.better
+    return request._replace(
+        measure=request.measure._replace(better=better, summary=measure.summary)
+    )

@@ -1,0 +1,254 @@
+"""Labels and scores that pair by position, some whole queries at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from irmetrics.errors import InputError, shown
+from irmetrics.ids.queries import Index, check_aligned
+from irmetrics.ids.rows import Grid
+from irmetrics.ids.rule import PADDING, Id
+from irmetrics.ids.stores import GridIds
+from irmetrics.readers.arrays import is_sparse
+from irmetrics.readers.entries import group_by_query, query_stretches
+from irmetrics.readers.indexes import index_of
+from irmetrics.readers.raw import Noticed, RawRows
+from irmetrics.readers.values import as_array, float_array, whole_numbers
+from irmetrics.segments import (
+    Array,
+    Bools,
+    Ints,
+    count_up,
+    lengths_of,
+    offsets_of,
+    owner_of,
+    run_offsets,
+)
+
+
+class Block(NamedTuple):
+    """Some queries. Cells count from 0, row after row."""
+
+    labels: RawRows  # those that are not 0
+    scores: Array  # of every cell; it may share memory with the source
+    excluded: Ints | None
+    has_labels: Bools | None  # for sparse labels, the rows that hold any
+    only_query: bool  # the whole source has one
+
+
+class Labelled:
+    """The arguments of `from_labels`, with their shapes checked."""
+
+    def __init__(self, labels: Any, scores: Any, groups: Any, group_sizes: Any, exclude: Any):
+        self._index = _common_index(labels=labels, scores=scores, groups=groups, exclude=exclude)
+        if is_sparse(scores):
+            raise InputError("scores: every cell needs a score, so pass a dense array.")
+        flat = groups is not None or group_sizes is not None
+        self._labels = _matrix(labels, "labels", flat)
+        self._exclude = None if exclude is None else _mask(exclude, flat)
+        if callable(scores) and not hasattr(scores, "shape"):
+            if flat:
+                raise InputError("A function of rows takes no groups. Pass the scores as an array.")
+            self._scores, shape = scores, self._shape_of(scores)
+        else:
+            self._scores = _matrix(scores, "scores", flat)
+            shape = self._scores.shape
+        self.shape: tuple[int, ...] = tuple(shape)
+        self._queries, self.offsets, self._grouping = _layout(self.shape, groups, group_sizes)
+        self._index = None if flat else self._index
+        self._columns = _named_columns(self._labels, self.shape)
+        for name, source in (("labels", self._labels), ("exclude", self._exclude)):
+            is_named = name == "labels" and self._columns is not None
+            if source is not None and not is_named and tuple(source.shape) != self.shape:
+                raise InputError(
+                    f"{name} has shape {source.shape} and scores {self.shape}. Give them the same "
+                    "shape."
+                )
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def slices(self, cells: int) -> Iterator[slice]:
+        """The queries, in slices of about this many cells."""
+        first = 0
+        while first < len(self) or not first:
+            stop = min(
+                max(owner_of(self.offsets, self.offsets[first] + cells), first + 1), len(self)
+            )
+            yield slice(first, stop)
+            first = stop or 1
+
+    def scores(self, rows: slice) -> Array:
+        """The scores of these queries, row after row."""
+        if not callable(self._scores):
+            return self._flat(self._scores, rows)
+        scores = as_array(self._scores(rows), "scores")
+        expected = rows.stop - rows.start, self.shape[1]
+        if scores.shape != expected:
+            raise InputError(
+                f"scores: for the rows {rows.start}:{rows.stop}, the function returned the shape "
+                f"{scores.shape}, not {expected}. Return a score for each of those rows' cells."
+            )
+        return scores.ravel()
+
+    def block(self, rows: slice, scores: Array) -> Block:
+        grid = self.offsets[rows.start : rows.stop + 1] - self.offsets[rows.start]
+        labels, has_labels = None, None
+        if self._columns is not None:
+            columns = self._columns[rows]
+            cells = (grid[:-1] + columns)[columns != PADDING]
+        elif is_sparse(self._labels):
+            has_labels = lengths_of(self._labels.indptr[rows.start : rows.stop + 1]) > 0
+            cells, labels = _stored_cells(self._labels, rows, grid)
+        else:
+            flat = self._flat(self._labels, rows)
+            if flat.dtype.kind not in "biuf":
+                start = int(self.offsets[rows.start])
+                flat = float_array(flat, "label", lambda cell: f"labels, cell {start + cell}")
+            cells = (flat if flat.dtype == bool else flat != 0).nonzero()[0]
+            labels = flat.take(cells)
+        raw = RawRows(
+            *("labels", self._queries and self._queries[rows], cells.searchsorted(grid)),
+            *(GridIds(grid, cells), Grid(grid), self._index_of(rows)),
+            noticed=Noticed(sparse=has_labels is not None),
+        )
+        raw.values = None if labels is None else float_array(labels, "label", raw.where_document)
+        excluded = None
+        if is_sparse(self._exclude):
+            excluded = _stored_cells(self._exclude, rows, grid)[0]
+        elif self._exclude is not None:
+            excluded = self._flat(self._exclude, rows).nonzero()[0]
+        if excluded is not None and self._columns is not None:
+            excluded = excluded[~np.isin(excluded, cells, assume_unique=True)]
+        return Block(raw, scores, excluded, has_labels, len(self) == 1)
+
+    def _flat(self, array: Array, rows: slice) -> Array:
+        if array.ndim == 2:
+            return array[rows].ravel()
+        cells = slice(self.offsets[rows.start], self.offsets[rows.stop])
+        return array[cells if self._grouping is None else self._grouping[cells]]
+
+    def _index_of(self, rows: slice) -> Index | None:
+        index = self._index
+        if index is not None and index.ids is not None:
+            return Index(index.labels[rows], index.ids[rows], index.is_key)
+        if rows.stop - rows.start == len(self) or self._queries is not None:
+            return index
+        return Index.of_positions(rows.start, rows.stop)
+
+    def _shape_of(self, function: Any) -> tuple[int, ...]:
+        for source in (self._labels, self._exclude):
+            if source is not None and len(source.shape) == 2 and source.shape[1] > 1:
+                return tuple(source.shape)
+        first = as_array(function(slice(0, 1)), "scores")
+        if first.ndim != 2:
+            raise InputError(
+                f"scores: for the rows 0:1, the function returned the shape {first.shape}. Return "
+                "a matrix, with a row for each row asked for."
+            )
+        return self._labels.shape[0] if self._labels.shape else 0, first.shape[1]
+
+
+def _common_index(**sources: Any) -> Index | None:
+    """The index that names the rows, once all pandas objects are seen to pair by position."""
+    given = {name: source for name, source in sources.items() if hasattr(type(source), "iloc")}
+    indexes = {name: index for name, x in given.items() if (index := index_of(x)) is not None}
+    for (one, first), (other, second) in combinations(indexes.items(), 2):
+        check_aligned(first.labels, second.labels, f"{one} and {other}")
+        columns = [list(given[name].columns) for name in (one, other) if given[name].ndim == 2]
+        if len(columns) == 2 and set(columns[0]) & set(columns[1]):
+            check_aligned(columns[0], columns[1], f"{one} and {other}", "columns")
+    named = [index for index in indexes.values() if index.ids is not None]
+    return next(iter(named or indexes.values()), None)
+
+
+def _matrix(source: Any, name: str, flat: bool) -> Any:
+    """An array, or a sparse matrix by rows. With groups, one column is flat."""
+    if is_sparse(source) and (flat or len(source.shape) == 1):
+        source = source.toarray()
+    if is_sparse(source):
+        return source.tocsr()
+    array = as_array(source, name)
+    return array[:, 0] if flat and array.shape[1:] == (1,) else array
+
+
+def _mask(exclude: Any, flat: bool) -> Any:
+    mask = _matrix(exclude, "exclude", flat)
+    if is_sparse(exclude):
+        return mask if is_sparse(mask) else mask != 0
+    if mask.dtype != bool:
+        raise InputError(
+            f"exclude must be a boolean or sparse mask, not an array of {mask.dtype}. "
+            "Convert 0/1 with .astype(bool); to drop by id, use run.without."
+        )
+    return mask
+
+
+def _stored_cells(matrix: Any, rows: slice, grid: Ints) -> tuple[Ints, Array]:
+    """The cells of some rows of a sparse matrix that are not 0, ascending, and their values."""
+    bounds = matrix.indptr[rows.start : rows.stop + 1]
+    cells, values = grid[:-1].repeat(lengths_of(bounds)), matrix.data[bounds[0] : bounds[-1]]
+    cells += matrix.indices[bounds[0] : bounds[-1]]
+    if np.count_nonzero(cells[1:] <= cells[:-1]):  # unsorted, or with cells to add up
+        order = cells.argsort(kind="stable")
+        starts = run_offsets(cells[order])[:-1]
+        cells, values = (
+            cells[order[starts]],
+            np.add.reduceat(values[order], starts, dtype=values.dtype),
+        )
+    if np.count_nonzero(values != 0) < len(values):
+        return cells[values != 0], values[values != 0]
+    return cells, values
+
+
+def _layout(
+    shape: tuple[int, ...], groups: Any, group_sizes: Any
+) -> tuple[list[Id] | None, Ints, Ints | None]:
+    """The query ids, the offsets, and the order that brings each query's cells together."""
+    if len(shape) + (groups is not None) + (group_sizes is not None) != 2 or not shape:
+        raise InputError(
+            f"scores has shape {shape}. Give a matrix with a row a query; or a flat column with "
+            "one of groups (each row's query id) and group_sizes ([len(scores)] for one query)."
+        )
+    if len(shape) == 2:
+        return None, count_up(shape[0] + 1) * shape[1], None
+    if groups is None:
+        sizes = whole_numbers(group_sizes, "group_sizes")
+        if sizes.sum() != shape[0]:
+            raise InputError(
+                f"group_sizes sum to {sizes.sum():g}, but there are {shape[0]} scores. "
+                "For each row's query id, pass groups instead."
+            )
+        return None, offsets_of(sizes.astype(np.int64)), None
+    column = groups if isinstance(groups, list) else _matrix(groups, "groups", True)
+    if getattr(column, "ndim", 1) != 1 or len(column) != shape[0]:
+        raise InputError(
+            f'groups must give the query id of each of the {shape[0]} rows, as frame["qid"] '
+            f"does, but is {shown(groups)}. For the number of rows a query, pass group_sizes."
+        )
+    return group_by_query(*query_stretches(column, lambda row: f"groups, row {row}"))
+
+
+def _named_columns(labels: Any, shape: tuple[int, ...]) -> Ints | None:
+    """Each row's one relevant column, if that is what the labels are."""
+    if len(shape) != 2 or is_sparse(labels):
+        return None
+    if labels.ndim != 1 and (labels.shape[1:] != (1,) or shape[1] == 1):
+        return None
+    if labels.dtype.kind not in "iu" or len(labels) != shape[0]:
+        raise InputError(
+            f"1-D labels must give the relevant column of each of the {shape[0]} rows of scores as "
+            f"an integer, but hold {len(labels)} of type {labels.dtype}."
+        )
+    columns: Ints = labels.ravel().astype(np.int64)
+    outside = (columns < PADDING) | (columns >= shape[1])
+    if outside.any():
+        raise InputError(
+            f"labels, query {outside.argmax()}: there is no column {columns[outside.argmax()]}. "
+            f"Columns count from 0 to {shape[1] - 1}."
+        )
+    return columns

@@ -1,0 +1,106 @@
+"""Groups and weights of queries."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from collections.abc import Set as AbstractSet
+from math import nan
+from typing import Any
+
+import numpy as np
+
+from irmetrics.errors import InputError, shown
+from irmetrics.ids.queries import Finder, query_keys
+from irmetrics.ids.rule import Id, is_missing
+from irmetrics.readers.values import float_array
+from irmetrics.results.scores import GEOMETRIC_FLOOR, Scores
+from irmetrics.segments import Floats, Ints
+
+
+def _for_each(given: Any, queries: Sequence[Id], name: str, what: str) -> list[Any]:
+    """A value for each query, from a mapping or Series by id or from an aligned sequence."""
+    if hasattr(given, "items") and getattr(given, "ndim", 1) == 1:
+        by_query = dict(given.items())
+        if len(by_query) < len(given):
+            raise InputError(f"{name} has a query twice in its index. Give each once.")
+        places = Finder(query_keys(by_query, name)).places(queries)
+        if places.min() < 0:
+            raise InputError(
+                f"{name} has no {what} for query {shown(queries[int(places.argmin())])}. Add one; "
+                "or, to go by position, pass a list."
+            )
+        return list(map(list(by_query.values()).__getitem__, places.tolist()))
+    is_sequence = isinstance(given, Iterable) and not isinstance(given, str | bytes | AbstractSet)
+    values = list(given) if is_sequence and getattr(given, "ndim", 1) == 1 else None
+    if values is None or len(values) != len(queries):
+        raise InputError(
+            f"{name} is {shown(given)}. Give a {what} for each of the {len(queries)} queries: by "
+            "query id, or in the order of query_ids."
+        )
+    return given.tolist() if hasattr(given, "tolist") else values
+
+
+def places_by_group(groups: Any, queries: Sequence[Id]) -> dict[Any, Ints]:
+    """The places of each group's queries. Groups come in the order that they first appear."""
+    if callable(groups) and not hasattr(groups, "items"):
+        each: list[Any] = []
+        try:
+            each.extend(map(groups, queries))
+        except KeyError:
+            each.append(None)
+    else:
+        each = _for_each(groups, queries, "groups", "group")
+    try:
+        distinct = list(dict.fromkeys(each))
+    except TypeError:
+        raise InputError("groups: give each query one group, such as a word, not a list.") from None
+    for group in distinct:
+        if is_missing(group) or group != group:
+            query = queries[next(at for at, other in enumerate(each) if other is group)]
+            raise InputError(f"groups has no group for query {shown(query)}. Add one.")
+    code_of = dict(zip(distinct, range(len(distinct)), strict=True))
+    codes = np.fromiter(map(code_of.__getitem__, each), np.int64, len(each))
+    places = np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
+    plain = (
+        group.item() if isinstance(group, np.str_ | np.number | np.bool_) else group
+        for group in distinct
+    )
+    return dict(zip(plain, places, strict=True))
+
+
+def weighted_summaries(scores: Scores, given: Any) -> dict[str, float]:
+    def where(at: int) -> str:
+        return f"weights, query {shown(scores.query_ids[at])}"
+
+    weights = float_array(_for_each(given, scores.query_ids, "weights", "weight"), "weight", where)
+    bad = ~np.isfinite(weights) | (weights < 0)
+    if bad.any():
+        at = int(bad.argmax())
+        raise InputError(
+            f"{where(at)}: the weight is {weights[at]:g}. Give a finite one, 0 or more."
+        )
+    if not weights.any():
+        raise InputError("All weights are 0. Give some query a weight above 0.")
+    weights = np.ldexp(weights, -np.frexp(weights.max())[1])  # so that their sum cannot overflow
+    return {
+        key: _weighted(scores.about[key].summary, values, weights)
+        for key, values in scores.values.items()
+    }
+
+
+@np.errstate(invalid="ignore")
+def _weighted(summary: str, values: Floats, weights: Floats) -> float:
+    counts = ~np.isnan(values) & (weights > 0)
+    values, weights = values[counts], weights[counts]
+    if not len(values):
+        return nan
+    if summary == "median":
+        order = values.argsort()
+        running = weights[order].cumsum()
+        low, high = (running.searchsorted(running[-1] / 2, side) for side in ("left", "right"))
+        return float(values[order[low]] / 2 + values[order[high]] / 2)
+    if summary == "geometric mean":
+        return float(
+            np.exp(_weighted("mean", np.log(np.maximum(values, GEOMETRIC_FLOOR)), weights))
+        )
+    return float((values * (weights / weights.sum())).sum())
