@@ -14,33 +14,7 @@ Judgments come first everywhere, results second, and options are keyword-only.
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
-from irmetrics.data.qrels import Qrels
-from irmetrics.data.run import Run
 from irmetrics.errors import EvaluationWarning, InputError
-from irmetrics.evaluation.evaluate import evaluate
-from irmetrics.measures.contingency import Contingency
-from irmetrics.measures.own import Measure
-from irmetrics.results.diagnostics import Diagnostics
-from irmetrics.results.result import Groups, Result
-from irmetrics.single import (
-    average_precision,
-    contingency,
-    dcg,
-    f1,
-    f_alpha,
-    f_beta,
-    fallout,
-    generality,
-    loss_ratio,
-    mean_rank,
-    ndcg,
-    precision,
-    r_precision,
-    rank_compactness,
-    recall,
-    reciprocal_rank,
-    success,
-)
 
 __version__ = "0.2.0"
 __all__ = [
@@ -115,13 +89,39 @@ if TYPE_CHECKING:
     from irmetrics.comparison.report import Comparison, Pair
     from irmetrics.comparison.settings import Settings
     from irmetrics.data.labels import from_labels
+    from irmetrics.data.qrels import Qrels
     from irmetrics.data.ranked import from_ranked
+    from irmetrics.data.run import Run
     from irmetrics.evaluation.accumulator import Accumulator
+    from irmetrics.evaluation.evaluate import evaluate
     from irmetrics.evaluation.matrices import evaluate_scores
+    from irmetrics.measures.contingency import Contingency
+    from irmetrics.measures.own import Measure
+    from irmetrics.results.diagnostics import Diagnostics
+    from irmetrics.results.result import Groups, Result
+    from irmetrics.single import (
+        average_precision,
+        contingency,
+        dcg,
+        f1,
+        f_alpha,
+        f_beta,
+        fallout,
+        generality,
+        loss_ratio,
+        mean_rank,
+        ndcg,
+        precision,
+        r_precision,
+        rank_compactness,
+        recall,
+        reciprocal_rank,
+        success,
+    )
 else:
-    # These are loaded on first use, so that a first result does not wait for them.
+    # Each name is loaded on first use, so that a first result waits only for what it needs.
     _LATE_MODULES = ("batch", "curves", "plot")
-    _LATE_NAMES = {
+    _LATE_NAMES = {  # and the rest are in `single`
         "analysis.agreement": ("Agreement", "agreement"),
         "analysis.correlation": ("rank_correlation",),
         "analysis.estimates": ("Estimate", "Sample", "estimate"),
@@ -135,19 +135,26 @@ else:
         "comparison.report": ("Comparison", "Pair"),
         "comparison.settings": ("Settings",),
         "data.labels": ("from_labels",),
+        "data.qrels": ("Qrels",),
         "data.ranked": ("from_ranked",),
+        "data.run": ("Run",),
         "evaluation.accumulator": ("Accumulator",),
+        "evaluation.evaluate": ("evaluate",),
         "evaluation.matrices": ("evaluate_scores",),
+        "measures.contingency": ("Contingency",),
+        "measures.own": ("Measure",),
+        "results.diagnostics": ("Diagnostics",),
+        "results.result": ("Groups", "Result"),
     }
 
     def __getattr__(name: str) -> object:
         if name in _LATE_MODULES:
             return _import_module(f"irmetrics.{name}")
-        for module, names in _LATE_NAMES.items():
-            if name in names:
-                value = globals()[name] = getattr(_import_module(f"irmetrics.{module}"), name)
-                return value
-        raise AttributeError(f"module 'irmetrics' has no attribute {name!r}")
+        if name not in __all__:
+            raise AttributeError(f"module 'irmetrics' has no attribute {name!r}")
+        module = next((each for each, names in _LATE_NAMES.items() if name in names), "single")
+        value = globals()[name] = getattr(_import_module(f"irmetrics.{module}"), name)
+        return value
 
     def __dir__() -> list[str]:
         return sorted({*__all__, *_LATE_MODULES, "__version__"})

@@ -3,16 +3,13 @@
 Segment i is `values[offsets[i]:offsets[i + 1]]`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-Array: TypeAlias = "np.ndarray[Any, np.dtype[Any]]"
-if TYPE_CHECKING:
-    Numbers: TypeAlias = float | Array
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+Numbers: TypeAlias = float | Array
 # These tell the reader what an array holds; numpy's stubs lose dtypes in arithmetic.
 Ints: TypeAlias = Array
 Floats: TypeAlias = Array
@@ -46,7 +43,15 @@ def count_in(positions: Ints, offsets: Ints) -> Ints:
 
 def owners(offsets: Ints) -> Ints:
     """The segment of each entry."""
-    return count_up(len(offsets) - 1).repeat(lengths_of(offsets))
+    return count_up(len(offsets) - 1).repeat(offsets[1:] - offsets[:-1])
+
+
+@np.errstate(over="ignore")
+def sums_of(values: Floats, offsets: Ints) -> Floats:
+    """The sum of each segment."""
+    sums, filled = np.zeros(len(offsets) - 1), (offsets[1:] > offsets[:-1]).nonzero()[0]
+    sums[filled] = np.add.reduceat(values, offsets[filled])
+    return sums
 
 
 def owner_of(offsets: Ints, position: int) -> int:
@@ -141,12 +146,12 @@ class Padded(NamedTuple):
         return matrix.ravel() if self.real is None else matrix[self.real]
 
 
-def padded(values: Array, offsets: Ints, fill: float) -> Iterator[Padded]:
+def padded(values: Array, offsets: Ints, fill: float, scale: int = 1) -> Iterator[Padded]:
     """Lay the segments out as matrices, for numpy's row operations.
 
     Only segments of similar length share a matrix, so a long one never pads the rest.
     """
-    for span in spans(offsets):
+    for span in spans(offsets, scale):
         lengths = lengths_of(span.offsets)
         segments = count_up(len(lengths)) + span.segments.start
         groups: list[tuple[Ints, slice | Ints, Ints]] = []
@@ -200,21 +205,31 @@ def largest(values: Floats, offsets: Ints, most: float) -> tuple[Floats, Ints]:
 def among_largest(values: Floats, offsets: Ints, most: int) -> Ints:
     """The positions of each segment's entries from some floor up: its top `most`, at least."""
     parts = [np.empty(0, np.int64)]
-    for rows in padded(values, offsets, -np.inf):
-        floor: Floats | float = -np.inf
-        count, width = rows.matrix.shape
-        if width > most:
-            # The maxima of some groups of entries set nearly as high a floor, at less cost.
-            groups = min(max(4 * most, 48), width)
-            layers = rows.matrix[:, : width - width % groups].reshape(count, -1, groups)
-            maxima = layers.swapaxes(0, 1).copy().max(axis=0)  # numpy is slow on short rows
-            maxima.partition(-most, axis=1)
-            floor = maxima[:, -most, None]
-        at = true_positions(rows.flat(rows.matrix >= floor))
-        parts.append(
-            at + rows.entries.start if isinstance(rows.entries, slice) else rows.entries[at]
-        )
+    for rows in padded(values, offsets, -np.inf, 8):
+        at = _from_floor_up(rows.matrix, most)
+        if rows.real is not None:
+            row, column = np.divmod(at[rows.real.ravel()[at]], rows.matrix.shape[1])
+            parts.append(offsets[rows.segments[row]] + column)
+        else:
+            is_slice = isinstance(rows.entries, slice)
+            parts.append(at + rows.entries.start if is_slice else rows.entries[at])  # type: ignore[union-attr, index]
     return np.sort(np.concatenate(parts), kind="stable")
+
+
+def _from_floor_up(matrix: Array, most: int) -> Ints:
+    """The cells from a floor up. The maxima of groups of columns set nearly the highest one."""
+    count, width = matrix.shape
+    if width <= most:
+        return count_up(matrix.size)
+    groups = min(max(4 * most, 48), width)
+    # numpy is slow on short rows, so the first maxima are over long ones, and the last over a copy.
+    wide = groups * (width // groups // 12)
+    layers = matrix[:, : width - width % groups]
+    if wide >= 256:
+        layers = matrix[:, : width - width % wide].reshape(count, -1, wide).max(axis=1)
+    maxima = layers.reshape(count, -1, groups).swapaxes(0, 1).copy().max(axis=0)
+    maxima.sort(axis=1)
+    return true_positions((matrix >= maxima[:, -most, None]).ravel())
 
 
 def argsort_within(values: Floats, offsets: Ints) -> Ints:

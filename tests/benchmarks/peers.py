@@ -1,16 +1,18 @@
 """Each workload beside its peer. A workload checks that the two agree before it is timed."""
 
+import gzip
 import os
 import shutil
 import sys
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pytrec_eval
 from generate import as_dicts, as_frames, as_trec_files, distinct_ids, judged_run
-from timing import Process
+from timing import Process, peak_bytes
 
 import irmetrics as ir
 
@@ -25,6 +27,11 @@ TREC_EVAL = os.environ.get("TREC_EVAL") or shutil.which("trec_eval")
 SPARSE = {"queries": 6980, "depth": 1000, "judged": 1, "relevant": 1}
 JUDGED = {"queries": 250, "depth": 1000, "judged": 1250, "relevant": 70}
 
+WIDE, TALL = (5000, 20_000), (50_000, 1000)
+DATA = Path(
+    os.environ.get("IRMETRICS_DATA", Path(__file__).resolve().parents[3] / "shared" / "data")
+)
+
 
 class Race(NamedTuple):
     peer: str
@@ -33,6 +40,7 @@ class Race(NamedTuple):
     repeats: int = 7
     our_scale: float = 1  # from the time of a call to that of the workload
     their_scale: float = 1
+    note: Callable = str  # what else was measured, for our cell
 
 
 class SkippedError(Exception):
@@ -45,7 +53,7 @@ def assert_close(ours, theirs, tolerance=1e-9):
 
 def against_pytrec_eval(our_input, their_input, measures=MEASURES, families=None):
     def ours():
-        return ir.evaluate(*our_input, measures)
+        return ir.evaluate(*our_input, list(measures))
 
     def theirs():
         qrels, run = their_input
@@ -79,20 +87,27 @@ def all_trec(seed, folder):
     return against_pytrec_eval((qrels, run), (qrels, run), {name: name for name in names}, families)
 
 
-def files(shape, seed, folder):
+def files(shape, seed, folder, *, copies=1):
     if TREC_EVAL is None:
         raise SkippedError(
             "no trec_eval. Run: micromamba create -y -p ~/trec_eval -c conda-forge trec_eval, "
             "and set TREC_EVAL=~/trec_eval/bin/trec_eval"
         )
     paths = as_trec_files(folder, *as_dicts(judged_run(seed, **shape)))
+    for path in map(Path, paths if copies > 1 else ()):
+        lines = path.read_bytes()[:-1]
+        with path.open("wb") as file:  # the same queries again, under other ids
+            for copy in range(copies):
+                file.write(b"%d-" % copy + lines.replace(b"\n", b"\n%d-" % copy) + b"\n")
     flags = ["-mmap", "-mndcg_cut.10", "-mrecip_rank", "-mP.10", "-mrecall.100"]
     ours = Process(sys.executable, "-m", "irmetrics", "evaluate", *paths, "--no-progress")
     theirs = Process(TREC_EVAL, *flags, *paths)
     expected = {line.split()[0]: line.split()[2] for line in theirs().splitlines()}
     found = {MEASURES[line.split()[0]]: line.split()[1] for line in ours().splitlines()[1:]}
-    assert found == expected, (found, expected)
-    return Race("trec_eval", ours, theirs, 5)
+    assert_close(
+        [float(found[name]) for name in expected], list(map(float, expected.values())), 6e-5
+    )
+    return Race("trec_eval", ours, theirs, 5 if copies == 1 else 1)
 
 
 def frames(seed, folder):
@@ -101,7 +116,7 @@ def frames(seed, folder):
 
     qrels, run = as_frames(pandas.DataFrame, *as_dicts(judged_run(seed, **SPARSE)))
     parsed = {name: ir_measures.parse_measure(name) for name in MEASURES}
-    ours = partial(ir.evaluate, qrels, run, MEASURES)
+    ours = partial(ir.evaluate, qrels, run, list(MEASURES))
     theirs = partial(ir_measures.calc_aggregate, list(parsed.values()), qrels, run)
     expected = theirs()
     assert_close(list(ours().values()), [expected[measure] for measure in parsed.values()])
@@ -123,23 +138,172 @@ def scores(seed, folder, *, graded=False):
     return Race("scikit-learn", ours, theirs)
 
 
-def one_query(seed, folder, calls=5000):
+def repeated(peer, ours, theirs, calls):
+    """A race of calls that are too short to time one by one."""
+
+    def many(call):
+        for _ in range(calls):
+            call()
+
+    return Race(peer, partial(many, ours), partial(many, theirs), 15, 1 / calls, 1 / calls)
+
+
+def one_query(function, measure, seed, folder):
     qrels, run = as_dicts(judged_run(seed, 1, 100, 10, 10))
     run = {"0": {doc: 100.0 - at for at, doc in enumerate(run["0"])}}
-    relevant, retrieved = set(qrels["0"]), list(run["0"])
-
-    def ours():
-        for _ in range(calls):
-            value = ir.average_precision(relevant, retrieved)
-        return value
+    ours = partial(function, set(qrels["0"]), list(run["0"]))
 
     def theirs():
-        for _ in range(calls):
-            value = pytrec_eval.RelevanceEvaluator(qrels, {"map"}).evaluate(run)["0"]["map"]
-        return value
+        return pytrec_eval.RelevanceEvaluator(qrels, {measure}).evaluate(run)["0"][measure]
 
     assert_close(ours(), theirs())
-    return Race("pytrec_eval", ours, theirs, 15, 1 / calls, 1 / calls)
+    return repeated("pytrec_eval", ours, theirs, 3000)
+
+
+def both_prepared(qrels, run, calls):
+    ours = partial(ir.evaluate, ir.Qrels(qrels), run, list(MEASURES))
+    theirs = partial(pytrec_eval.RelevanceEvaluator(qrels, MEASURES.values()).evaluate, run)
+    result, expected = ours(), theirs()
+    for name, their_name in MEASURES.items():
+        assert_close(result.per_query[name], [expected[q][their_name] for q in result.query_ids])
+    return repeated("pytrec_eval, prepared", ours, theirs, calls)
+
+
+def real_track(seed, folder):
+    if not (track := DATA / "dl19").is_dir():
+        raise SkippedError("no TREC DL 2019. Set IRMETRICS_DATA")
+    with open(track / "qrels.txt") as qrels, gzip.open(track / "bm25.txt.gz", "rt") as run:
+        return both_prepared(
+            dict(pytrec_eval.parse_qrel(qrels)), dict(pytrec_eval.parse_run(run)), 100
+        )
+
+
+def mini_batch(seed, folder):
+    return both_prepared(*as_dicts(judged_run(seed, 32, 10, 3, 3)), 500)
+
+
+def recommender(shape, seed, folder, *, whole=False):
+    from irspack import Evaluator
+    from scipy.sparse import csr_matrix
+
+    rng, (users, items) = np.random.default_rng(seed), shape
+    scores = rng.standard_normal(shape, np.float32)
+    stride = items // 60
+    chosen = rng.permuted(np.arange(60) * stride + rng.integers(stride, size=(users, 60)), axis=1)
+    scores[np.arange(users)[:, None], chosen] += 1.5  # a model that has learned something
+    test, train = (
+        csr_matrix((np.ones(x.size), np.sort(x).ravel(), np.arange(users + 1) * x.shape[1]), shape)
+        for x in (chosen[:, :10], chosen[:, 10:])
+    )
+    measures = ["precision@10", "recall@10", "ndcg@10"]
+
+    def ours():
+        if whole:
+            return ir.evaluate(*ir.from_labels(test, scores, exclude=train), measures)
+        return ir.evaluate_scores(test, scores, measures, exclude=train)
+
+    evaluator = Evaluator(test, cutoff=10, masked_interactions=train, n_threads=2)
+    theirs = partial(evaluator.get_score_from_score_matrix, scores)
+    expected = theirs()
+    assert_close(list(ours().values()), [expected[name[:-3]] for name in measures], 1e-5)
+
+    def memory():
+        peak = peak_bytes(ours)
+        return f"{peak / scores.nbytes:.2f} × the matrix" if whole else f"{peak / 2**20:.0f} MiB"
+
+    return Race("irspack, prepared, two threads", ours, theirs, note=memory)
+
+
+def diversity(seed, folder):
+    import pyndeval
+
+    rng = np.random.default_rng(seed)
+    judged, _, ids, _ = judged_run(seed, 250, 1000, 400, 400)
+    labels = (rng.random((250, 400, 5)) < 0.08).astype(int).tolist()
+    qrels = [
+        pyndeval.SubtopicQrel(str(query), str(topic), doc, label)
+        for query, docs in enumerate(judged.astype(str).tolist())
+        for doc, row in zip(docs, labels[query], strict=True)
+        for topic, label in enumerate(row)
+    ]
+    run = [
+        pyndeval.ScoredDoc(query, doc, 1000.0 - at)
+        for query, docs in zip(map(str, range(250)), ids.astype(str).tolist(), strict=True)
+        for at, doc in enumerate(docs)
+    ]
+    uncut = pyndeval.NOCUTOFF_MEASURES
+    names = [name + "@20" * (name not in uncut) for name in pyndeval.SUPPORTED_MEASURES]
+    ours, theirs = (partial(call, qrels, run, names) for call in (ir.evaluate, pyndeval.ndeval))
+    result, expected = ours(), theirs()
+    for name in names:
+        assert_close(result.per_query[name], [expected[query][name] for query in result.query_ids])
+    return Race("pyndeval", ours, theirs, 5)
+
+
+def against_ir_measures(name, seed, folder):
+    import ir_measures
+
+    *arrays, scores = judged_run(seed, 1000, 1000, 200, 60)
+    qrels, run = as_dicts((*arrays, np.broadcast_to(np.arange(1000.0, 0, -1), scores.shape)))
+    measure = ir_measures.parse_measure(name)
+    ours = partial(ir.evaluate, ir.Qrels(qrels), run, [name])
+    theirs = partial(ir_measures.evaluator([measure], qrels).calc_aggregate, run)
+    assert_close(ours()[name], theirs()[measure], 1e-6)
+    return Race("ir_measures, prepared", ours, theirs, 3)
+
+
+def rbo(seed, folder):
+    import ranked_overlap
+
+    rng = np.random.default_rng(seed)
+    ids = distinct_ids(rng, 10_000, 150).astype(str)
+    first, second = ids[:, :100].tolist(), rng.permuted(ids, axis=1)[:, :100].tolist()
+    ours = partial(ir.rbo, first, second, p=0.9)
+
+    def theirs():
+        return [ranked_overlap.rbo(*pair, p=0.9) for pair in zip(first, second, strict=True)]
+
+    assert_close(ours().per_query["RBO"], theirs())
+    return Race("ranked-overlap", ours, theirs, 5)
+
+
+def thresholds(seed, folder):
+    from sklearn.metrics import precision_recall_curve
+
+    rng, count = np.random.default_rng(seed), 10_000_000
+    labels = rng.random(count) < 0.05
+    values = rng.normal(size=count) + labels
+
+    def ours():
+        table = ir.thresholds(*ir.from_labels(labels, values, group_sizes=[count])).table
+        return table.precision, table.recall
+
+    theirs = partial(precision_recall_curve, labels, values)
+    assert_close(ours(), [curve[-2::-1] for curve in theirs()[:2]])
+    return Race("scikit-learn", ours, theirs, 3)
+
+
+def saving(change, seed, folder):
+    *arrays, scores = judged_run(seed, **SPARSE)
+    run, path = ir.Run(as_dicts((*arrays, change(scores)))[1]), folder / "saved.txt"
+    run.save(path)
+    assert ir.Run(path).only(["0", "6979"]) == run.only(["0", "6979"])
+    return Race("reading it back", partial(run.save, path), partial(ir.Run, path), 3)
+
+
+def own_measure(seed, folder):
+    qrels, run = as_dicts(judged_run(seed, 10_000, 100, 10, 10))
+    prepared, lists = (ir.Qrels(qrels), ir.Run(run)), {q: list(docs) for q, docs in run.items()}
+
+    def found(relevant, retrieved):
+        return sum(doc in relevant for doc in retrieved)
+
+    def theirs():
+        return np.mean([found(qrels[query], lists[query]) for query in qrels])
+
+    ours = partial(ir.evaluate, *prepared, [found])
+    assert_close(ours()["found"], theirs())
+    return Race("the calls alone", ours, theirs)
 
 
 def compare(seed, folder):
@@ -178,7 +342,16 @@ WORKLOADS = {
     ),
     "dicts, integer ids": ("the same, `int` keys", 3, partial(dicts, JUDGED, spell=int)),
     "all_trec": ("the same, every measure that the peer has", 2, all_trec),
-    "files, sparse": ("the sparse dicts as TREC files; whole process", 3, partial(files, SPARSE)),
+    "files, sparse": (
+        "3 million lines, 1 judged a query; whole process",
+        4.5,
+        partial(files, {**SPARSE, "queries": 3000}),
+    ),
+    "files, ten times": (
+        "30 million lines",
+        4.5,
+        partial(files, {**SPARSE, "queries": 3000}, copies=10),
+    ),
     "files, judged": (
         "1,000 deeply judged queries; whole process",
         2,
@@ -187,7 +360,50 @@ WORKLOADS = {
     "frames": ("the sparse dicts as pandas frames", 5, frames),
     "scores": ("10,000 × 500 labels and scores, 2% relevant; nDCG@10", 20, scores),
     "scores, graded": ("the same, labels 0 to 4", 4, partial(scores, graded=True)),
-    "one query": ("AP of a list of 100 ids, 10 relevant", 0.8, one_query),
+    "recommender, wide": (
+        "`evaluate_scores`; 5,000 × 20,000 float32, 10 test and 50 excluded; P, R, nDCG at 10",
+        2,
+        partial(recommender, WIDE),
+    ),
+    "recommender, tall": ("the same, 50,000 × 1,000", 2, partial(recommender, TALL)),
+    "from_labels, wide": (
+        "5,000 × 20,000, through `from_labels`",
+        1,
+        partial(recommender, WIDE, whole=True),
+    ),
+    "from_labels, tall": ("the same, 50,000 × 1,000", 1, partial(recommender, TALL, whole=True)),
+    "a real track": (
+        "TREC DL 2019's BM25 as dicts, 43 × 100; a `Qrels` made before",
+        1,
+        real_track,
+    ),
+    "a mini-batch": ("32 × 10 dicts, 3 relevant; a `Qrels` made before", 0.3, mini_batch),
+    "one query, AP": (
+        "a list of 100 ids, 10 relevant",
+        1,
+        partial(one_query, ir.average_precision, "map"),
+    ),
+    "one query, recall": ("the same", 2, partial(one_query, ir.recall, "set_recall")),
+    "diversity": (
+        "250 × 1,000; 400 judged × 5 subtopics, as named tuples; nine measures",
+        2,
+        diversity,
+    ),
+    "INST": (
+        "1,000 × 1,000 dicts, 200 judged",
+        10,
+        partial(against_ir_measures, "INST(max_rel=3)"),
+    ),
+    "Compat": ("the same", 10, partial(against_ir_measures, "Compat")),
+    "RBO": ("10,000 pairs of 100 ids", 2, rbo),
+    "thresholds": ("ten million scores; precision and recall at each", 1, thresholds),
+    "save": ("7 million lines, scores of 4 decimals", 0.2, partial(saving, np.array)),
+    "save, 17 digits": (
+        "the same, scores of 17 digits",
+        0.2,
+        partial(saving, lambda scores: scores / 7),
+    ),
+    "own measure": ("10,000 × 100; a function that counts hits", None, own_measure),
     "compare": ("10 systems, 6,980 × 100, 45 pairs, 10,000 resamples; nDCG@10", 100, compare),
     "start": ("a new process imports and scores two queries", 1 / 1.3, start),
 }

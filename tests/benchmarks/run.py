@@ -17,7 +17,17 @@ from timing import Process, alternate, duration, peak_bytes
 import irmetrics as ir
 
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "benchmarks.md"
-PACKAGES = ("numpy", "pandas", "pytrec-eval-terrier", "ir-measures", "scikit-learn", "ranx")
+PACKAGES = (
+    "numpy",
+    "pandas",
+    "pytrec-eval-terrier",
+    "ir-measures",
+    "scikit-learn",
+    "ranx",
+    "irspack",
+    "pyndeval",
+    "ranked-overlap",
+)
 
 
 def row(*cells):
@@ -52,9 +62,10 @@ def against_peers(names, seed, folder):
             duration(time) + (f", {call.mebibytes:.0f} MiB" if isinstance(call, Process) else "")
             for time, call in ((ours, race.ours), (theirs, race.theirs))
         ]
+        cells[0] += f", {note}" if (note := race.note()) else ""
         ratio = theirs / ours
         shown = f"{ratio:,.{2 if ratio < 1 else 1 if ratio < 100 else 0}f}×"
-        goal = f"{round(target, 2):g}×" + ("" if ratio >= target else ", missed")
+        goal = f"{round(target, 2):g}×" + ", missed" * (ratio < target) if target else ""
         yield row(name, description, race.peer, *cells, shown, goal)
 
 

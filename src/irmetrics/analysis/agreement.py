@@ -10,8 +10,8 @@ import numpy as np
 
 from irmetrics import checks
 from irmetrics.data.judgments import Judgments
-from irmetrics.data.qrels import judgments_of
 from irmetrics.data.retrieved import Retrieved
+from irmetrics.data.sources import judgments_of
 from irmetrics.data.views import plain_labels
 from irmetrics.errors import InputError, check_choice, listed
 from irmetrics.hints import Source

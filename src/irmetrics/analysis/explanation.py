@@ -11,8 +11,7 @@ import numpy as np
 from irmetrics import checks
 from irmetrics.data import views
 from irmetrics.data.placing import in_rank_order
-from irmetrics.data.qrels import judgments_of
-from irmetrics.data.run import ordered, run_of
+from irmetrics.data.sources import judgments_of, ordered, run_of
 from irmetrics.errors import InputError, check_choice, counted, listed, shown
 from irmetrics.extras import require
 from irmetrics.hints import Duplicates, Order, Source

@@ -7,7 +7,8 @@ from typing import Any
 
 from irmetrics import checks
 from irmetrics.data.placing import in_rank_order
-from irmetrics.data.run import Run, ordered, run_of
+from irmetrics.data.run import Run
+from irmetrics.data.sources import ordered, run_of
 from irmetrics.data.views import by_query
 from irmetrics.errors import InputError, name_system
 from irmetrics.hints import Source

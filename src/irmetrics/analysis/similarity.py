@@ -11,7 +11,7 @@ from irmetrics import checks
 from irmetrics.data.judgments import Judgments
 from irmetrics.data.placing import in_rank_order
 from irmetrics.data.retrieved import Retrieved
-from irmetrics.data.run import ordered, run_of
+from irmetrics.data.sources import ordered, run_of
 from irmetrics.errors import InputError, listed
 from irmetrics.hints import Source
 from irmetrics.ids.rows import pair_queries

@@ -10,7 +10,7 @@ from irmetrics import checks
 from irmetrics.analysis.by_name import set_measure, value_of
 from irmetrics.data.judgments import Judgments
 from irmetrics.data.retrieved import Retrieved
-from irmetrics.data.run import run_of
+from irmetrics.data.sources import run_of
 from irmetrics.errors import InputError, counted, warn
 from irmetrics.evaluation.calls import counting_plan
 from irmetrics.evaluation.pipeline import score

@@ -1,7 +1,5 @@
 """Whether a run's scores point the right way. The evidence of its parts adds up."""
 
-from __future__ import annotations
-
 from math import log
 from typing import NamedTuple
 
@@ -33,7 +31,7 @@ class Direction(NamedTuple):
     conflicts: tuple[Id, ...] = ()  # queries where they rise against stated ranks
     doubt: str = ""  # the message, should they never fall
 
-    def joined(self, later: Direction) -> Direction:
+    def joined(self, later: "Direction") -> "Direction":
         return Direction(
             self.falls or later.falls,
             self.surprise + later.surprise,

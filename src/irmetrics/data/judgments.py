@@ -1,7 +1,5 @@
 """Checked judgments: each document once in its query, with a finite label."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -23,7 +21,7 @@ class Subtopics(NamedTuple):
     label: Floats
     names: list[Id]
 
-    def take(self, judgments: Ints) -> Subtopics:
+    def take(self, judgments: Ints) -> "Subtopics":
         starts = self.offsets[judgments]
         counts = self.offsets[judgments + 1] - starts
         at = ranges(starts, counts)
@@ -57,7 +55,7 @@ class Judgments(Rows):
             return self.counted
         return lengths_of(self.offsets) >= (self.grid is None)
 
-    def positive(self) -> Judgments:
+    def positive(self) -> "Judgments":
         """Only the judgments with a label above 0."""
         if "positive" not in self.memo:
             at = (self.labels > 0).nonzero()[0]
@@ -65,7 +63,7 @@ class Judgments(Rows):
         chosen: Judgments | None = self.memo["positive"]
         return self if chosen is None else chosen
 
-    def with_zeros(self) -> Judgments:
+    def with_zeros(self) -> "Judgments":
         """With an entry for each zero that a mask or a label matrix only implies."""
         if self.grid is None or not isinstance(self.ids, GridIds):
             return self
@@ -75,7 +73,7 @@ class Judgments(Rows):
         full = replace(self, offsets=grid, ids=GridIds(grid, None), labels=labels)
         return full if excluded is None else full.drop(excluded)
 
-    def written_out(self) -> Judgments:
+    def written_out(self) -> "Judgments":
         """With an entry for every judgment, and so no need of a grid."""
         rows = replace(self.with_zeros(), grid=None, counted=self.is_judged)
         if rows.unlisted is None:

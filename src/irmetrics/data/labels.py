@@ -21,7 +21,7 @@ from irmetrics.ids.rows import Grid
 from irmetrics.ids.stores import GridIds
 from irmetrics.readers.labelled import Block, Labelled
 from irmetrics.readers.values import float_array
-from irmetrics.segments import Floats, Ints, count_in, lengths_of, spans
+from irmetrics.segments import Ints, count_in, lengths_of, spans
 
 
 def from_labels(
@@ -86,8 +86,8 @@ def _cells_and_grid(block: Block) -> tuple[Ints, Grid]:
     return ids.cells, Grid(ids.grid, block.excluded)
 
 
-def run_in(block: Block, order: str | None, buffer: Floats | None = None) -> Retrieved:
-    """The block's run, with -inf in the cells that are not retrieved. It may use `buffer`."""
+def run_in(block: Block, order: str | None) -> Retrieved:
+    """The block's run, with -inf in the cells that are not retrieved."""
     raw, scores, excluded = block[:3]
     grid = _cells_and_grid(block)[1]
     run = Retrieved(
@@ -95,8 +95,7 @@ def run_in(block: Block, order: str | None, buffer: Floats | None = None) -> Ret
     )
     if scores.dtype not in (np.float32, np.float64):  # those keep their size, which halves the work
         scores = float_array(scores, "score", run.where_document)
-    fits = buffer is not None and buffer.nbytes >= scores.nbytes
-    keys = np.ndarray(len(scores), scores.dtype, buffer if fits else None)
+    keys = np.empty(len(scores), scores.dtype)
     ordinary = True  # so far, no score is NaN or -inf
     for span in spans(grid.offsets, 4):  # while it is in cache
         part = keys[span.entries]

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from irmetrics.ids.packing import Fields, unpack
-from irmetrics.segments import Array
+from irmetrics.ids.packing import pack, unpack
+from irmetrics.ids.rule import POWERS_OF_TEN
+from irmetrics.segments import Array, Floats, Ints
 
-_MOST_PLACES = 9
+_POWERS = np.array([float(10**exponent) for exponent in range(23)])  # all exact
+_TENS = np.array([float(f"1e{exponent}") for exponent in range(-5, 14)])
 
 
 def number_text(numbers: Array) -> Array:
@@ -17,16 +19,38 @@ def number_text(numbers: Array) -> Array:
     if numbers.dtype.kind == "i":
         return numbers
     size = np.abs(numbers)
-    for places in (
-        range(1, _MOST_PLACES + 1) if size.max(initial=0) < 1e15 / 10**_MOST_PLACES else ()
-    ):
-        scale = 10.0**places
-        # Both are exact floats, so the quotient is what reading the decimal gives.
-        if all((np.rint(part * scale) / scale == part).all() for part in (size[:64], size)):
-            digits = _digits(np.rint(size * scale).astype(np.uint64), places + 1)
-            point = np.full((len(size), 1), ord("."), np.uint8)
-            return np.hstack([_signs(numbers), digits[:, :-places], point, digits[:, -places:]])
-    return _matrix(Fields.between_nuls("\0".join(map(repr, numbers.tolist()))).packed())
+    ordinary = ((size >= 1e-5) & (size < 1e13)) | (size == 0)
+    digits, places = _decimal(np.where(ordinary, size, 0))
+    whole, fraction = np.divmod(digits, POWERS_OF_TEN.take(places, mode="clip"))
+    point = np.full((len(size), 1), ord("."), np.uint8)
+    text = np.hstack([_signs(numbers), _digits(whole), point, _digits(fraction, places)])
+    if not ordinary.all():
+        others = _matrix(pack(list(map(repr, numbers[~ordinary].tolist()))))
+        text = np.pad(text * ordinary[:, None], ((0, 0), (0, others.shape[1])))
+        text[~ordinary, -others.shape[1] :] = others
+    return text
+
+
+def _decimal(size: Floats) -> tuple[Array, Ints]:
+    """Integers and their decimal places: 15 digits where those read back, and else 17."""
+    places = 16 - (_TENS.searchsorted(size, "right") - 6)
+    short = _POWERS[places - 2]
+    rounded = np.rint(size * short)
+    is_short = rounded / short == size  # both are exact, so this is what reading it gives
+    if is_short.all():
+        return rounded.astype(np.uint64), places - 2
+    # Dekker's product: the float product, and exactly what it lacks.
+    scale = _POWERS[places]
+    (a, b), (c, d), product = _halves(size), _halves(scale), size * scale
+    error = ((a * c - product) + a * d + b * c) + b * d
+    digits = product.astype(np.int64) + np.rint(error).astype(np.int64)
+    return np.where(is_short, rounded.astype(np.int64) * 100, digits).view(np.uint64), places
+
+
+def _halves(values: Floats) -> tuple[Floats, Floats]:
+    spread = values * (2**27 + 1)
+    high = spread - (spread - values)
+    return high, values - high
 
 
 def _signs(numbers: Array) -> Array:
@@ -34,18 +58,28 @@ def _signs(numbers: Array) -> Array:
     return signs
 
 
-def _digits(numbers: Array, least: int = 1) -> Array:
-    """The decimal digits of unsigned integers, at least so many, aligned to the right."""
-    largest = int(numbers.max(initial=0))
-    numbers = numbers.astype(np.uint32) if largest < 2**32 else numbers
-    digits, ten = np.empty((max(len(str(largest)), least), len(numbers)), np.uint8), np.uint8(10)
+def _digits(numbers: Array, places: Ints | None = None) -> Array:
+    """The digits of unsigned integers; or of fractions of so many `places`, less trailing zeros."""
+    width = len(str(numbers.max(initial=0))) if places is None else int(places.max(initial=1))
+    digits, ten = np.empty((width, len(numbers)), np.uint8), np.uint8(10)
+    begun, first = (
+        np.zeros(len(numbers), bool),
+        None if places is None else (places - 1).astype(np.uint8),
+    )
     for place, row in enumerate(digits[::-1]):
+        if place % 4 == 0 and numbers.itemsize > 4 and numbers.max(initial=0) < 2**32:
+            numbers = numbers.astype(np.uint32)
         rest = numbers // ten
-        row[:] = numbers - rest * ten + np.uint8(ord("0"))
-        if place >= least:
-            row *= numbers > 0
+        row[:] = numbers - rest * ten
+        if first is None:
+            shown = (numbers > 0) | (place == 0)
+        else:
+            begun |= row > 0
+            shown = (begun & (place < first)) | (place == first)
+        row += np.uint8(ord("0"))
+        row *= shown
         numbers = rest
-    return digits.T
+    return digits[digits.any(axis=1)].T
 
 
 def _matrix(field: Array) -> Array:

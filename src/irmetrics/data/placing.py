@@ -1,7 +1,5 @@
 """The one rule for order: from scores to ranks, under each rule for ties."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
@@ -32,6 +30,7 @@ from irmetrics.segments import (
 )
 
 TIES = get_args(Ties)
+_FEW = 1000  # scores, up to which one sort of all beats a sort of each ranking
 
 
 class Placed(NamedTuple):
@@ -84,12 +83,11 @@ def place(
     Under "expected" an entry gets the first rank of its tie. Only ties that hold one of the
     entries are put in order, and only then are ids read.
     """
-    if len(scores) <= SPAN and not np.count_nonzero(neighbours(np.greater_equal, scores, offsets)):
-        return (
-            Placed(None, positions, None) if depth == inf else _down_to(depth, positions, offsets)
-        )
+    if len(scores) <= SPAN and (placed := _without_ties(scores, offsets, positions)):
+        return placed if depth == inf else _down_to(depth, placed, offsets)
     parts: list[tuple[Ints, Ints, Ints]] = []
-    for span in spans(offsets, 4 if depth < inf else 1):  # a cutoff leaves little of each
+    shrinks = len(scores) / (4 * depth * len(offsets))  # a cutoff leaves little of each ranking
+    for span in spans(offsets, int(min(max(4 * shrinks, 1), 32))):
         start = span.entries.start
         first, stop = positions.searchsorted([start, span.entries.stop])
         if first == stop:
@@ -112,9 +110,24 @@ def place(
     return Placed._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _down_to(depth: float, positions: Ints, offsets: Ints) -> Placed:
-    entry = (positions - offsets[offsets.searchsorted(positions, "right") - 1] < depth).nonzero()[0]
-    return Placed(entry, positions[entry], None)
+def _without_ties(scores: Floats, offsets: Ints, positions: Ints) -> Placed | None:
+    """`place` in a few steps, for small input that has no tie."""
+    if not np.count_nonzero(neighbours(np.greater_equal, scores, offsets)):
+        return Placed(None, positions, None)
+    if len(scores) > _FEW:
+        return None
+    order = np.lexsort((-scores, owners(offsets)))
+    if np.count_nonzero(neighbours(np.equal, scores[order], offsets)):
+        return None
+    slot = inverse(order)[positions]
+    entry = slot.argsort()
+    return Placed(entry, slot[entry], None)
+
+
+def _down_to(depth: float, placed: Placed, offsets: Ints) -> Placed:
+    entry, slot, _ = placed
+    kept = (slot - offsets[offsets.searchsorted(slot, "right") - 1] < depth).nonzero()[0]
+    return Placed(kept if entry is None else entry[kept], slot[kept], None)
 
 
 class _Sorted(NamedTuple):
@@ -141,9 +154,12 @@ def _sort(scores: Floats, offsets: Ints, positions: Ints, depth: float) -> _Sort
     asked = np.zeros(len(scores), bool)
     asked[positions] = True
     at = asked[order].nonzero()[0]
-    entry_of = np.empty(len(scores), np.int32)  # read only where it is written
+    found = order[at]
+    if 16 * len(found) < len(scores):
+        return _Sorted(scores[order], offsets, order, positions.searchsorted(found), at)
+    entry_of = np.empty(len(scores), np.int64)  # read only where it is written
     entry_of[positions] = count_up(len(positions))
-    return _Sorted(scores[order], offsets, order, entry_of[order[at]].astype(np.int64), at)
+    return _Sorted(scores[order], offsets, order, entry_of[found], at)
 
 
 def _ties_at(at: Ints, scores: Floats, offsets: Ints) -> tuple[Ints, Ints]:

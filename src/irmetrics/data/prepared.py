@@ -63,18 +63,6 @@ class Prepared(Mapping[Any, _Query], Generic[_Checked, _Query]):
         prepared._rows = rows
         return prepared
 
-    @classmethod
-    def _rows_in(cls, source: Any) -> _Checked | None:
-        """The rows of a source that is prepared already, if it is of this kind."""
-        if Prepared not in type(source).__mro__:  # isinstance is slow on an abstract class
-            return None
-        if not isinstance(source, cls):
-            raise InputError(
-                f"A {type(source).__name__} was given where a {cls.__name__} belongs. "
-                "Judgments come first, the run second."
-            )
-        return source._rows
-
     def _keep(self, source: Any, rows: _Checked) -> None:
         self._rows = rows if isinstance(source, Prepared) or is_file(source) else rows.owned()
 

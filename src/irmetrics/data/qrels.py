@@ -13,6 +13,7 @@ from irmetrics.data.editing import mapped_ids, positions_among
 from irmetrics.data.judging import check_judgments
 from irmetrics.data.judgments import Judgments
 from irmetrics.data.prepared import Prepared
+from irmetrics.data.sources import rows_in
 from irmetrics.errors import InputError
 from irmetrics.hints import Columns, Combine, FilePath, OneQuery, Source
 from irmetrics.ids.rule import Id, id_array
@@ -55,7 +56,7 @@ class Qrels(Prepared[Judgments, dict[Any, float]]):
         progress: bool = False,
     ) -> None:
         reading = Reading("judgments", columns, encoding, None, progress)
-        rows = self._rows_in(source)
+        rows = rows_in(source, Judgments)
         if rows is None:
             raw = read(source, reading)
             if labels is None or raw.grid is None:
@@ -192,9 +193,3 @@ def _again(
         raw.noticed = Noticed(named_subtopics=True)
         raw.padding = None if padding is None else padding.repeat(lengths_of(subtopics.offsets))
     return replace(check_judgments(raw, labels, combine), counted=rows.counted, sparse=rows.sparse)
-
-
-def judgments_of(source: Any, reading: Reading) -> Judgments:
-    """Checked judgments, which may share memory with the source."""
-    rows = Qrels._rows_in(source)
-    return check_judgments(read(source, reading)) if rows is None else rows

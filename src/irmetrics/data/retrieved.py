@@ -1,7 +1,5 @@
 """A checked run: each document once in its query, with a key that orders it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -50,7 +48,7 @@ class Retrieved(Rows):
         scores = self.keys if self.notes.keys_are == "score" else -self.keys
         return scores if self.other_scores is None else self.other_scores
 
-    def compact(self) -> Retrieved:
+    def compact(self) -> "Retrieved":
         """Without the cells of a score matrix that are not retrieved."""
         if self.kept is None or self.keys is None:
             return self

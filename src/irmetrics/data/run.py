@@ -14,12 +14,12 @@ from irmetrics.data.editing import mapped_ids, positions_among, positions_of_sel
 from irmetrics.data.placing import in_rank_order
 from irmetrics.data.prepared import Prepared
 from irmetrics.data.retrieved import Retrieved
-from irmetrics.data.retrieving import at_best_places, check_options, check_run
-from irmetrics.errors import InputError, check_choice
+from irmetrics.data.retrieving import at_best_places, check_options
+from irmetrics.data.sources import ordered, run_of, whole_run
+from irmetrics.errors import check_choice
 from irmetrics.hints import Columns, Duplicates, FilePath, Order, Source, Values
 from irmetrics.ids.stores import ArrayIds
-from irmetrics.readers.raw import RawRows, Reading
-from irmetrics.readers.sources import read
+from irmetrics.readers.raw import Reading
 from irmetrics.segments import ranges
 
 
@@ -185,37 +185,3 @@ class Run(Prepared[Retrieved, list[Any] | set[Any]]):
 
     def _as_text(self) -> object:
         return views.with_text_ids(self.to_dict())
-
-
-def ordered(run: Retrieved, purpose: str) -> Retrieved:
-    """The run, if it has an order."""
-    if run.notes.unordered:
-        raise InputError(
-            f"{purpose} needs an order here, as every ranked measure and cutoff does, but a set "
-            "or a boolean mask has none. Pass a list, best first, or {id: score}."
-        )
-    return run
-
-
-def whole_run(raw: RawRows, order: str | None, duplicates: str) -> Retrieved:
-    """A run that has no other parts, and so can be judged as a whole."""
-    run = check_run(raw, order, duplicates)
-    run.notes.direction.check()
-    return run
-
-
-def prepared_run(source: Any, order: str | None, duplicates: str) -> Retrieved | None:
-    """The rows of a source that is a `Run` already, once the options are checked."""
-    check_options(order, duplicates)
-    run = Run._rows_in(source)
-    if run is not None and order not in (None, run.notes.order, run.notes.keys_are):
-        raise InputError(
-            f"The order of a Run is fixed when it is made. Pass order={order!r} there."
-        )
-    return run
-
-
-def run_of(source: Any, reading: Reading, duplicates: str = "error") -> Retrieved:
-    """A whole checked run, which may share memory with the source."""
-    run = prepared_run(source, reading.order, duplicates)
-    return whole_run(read(source, reading), reading.order, duplicates) if run is None else run

@@ -1,7 +1,5 @@
 """Whether scores and labels stand in each other's place. The evidence of parts adds up."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +20,7 @@ class Swap(NamedTuple):
     labels: frozenset[float]  # enough to tell whether they are more than grades would be
     fractions: bool  # among the labels
 
-    def joined(self, later: Swap | None) -> Swap | None:
+    def joined(self, later: "Swap | None") -> "Swap | None":
         if later is None or len(self.grades | later.grades) > _MOST_GRADES:
             return None
         labels = self.labels if len(self.labels) > _MOST_GRADES else self.labels | later.labels

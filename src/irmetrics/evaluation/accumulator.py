@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from irmetrics.data.judgments import Judgments
 from irmetrics.data.per_query import is_by_id, wrong_length
-from irmetrics.data.qrels import judgments_of
 from irmetrics.data.retrieving import check_options
+from irmetrics.data.sources import judgments_of
 from irmetrics.errors import InputError, counted, shown, warn
 from irmetrics.evaluation.doubts import Doubts
 from irmetrics.evaluation.pipeline import score

@@ -9,10 +9,9 @@ import numpy as np
 
 from irmetrics.data.judging import check_judgments
 from irmetrics.data.judgments import Judgments
-from irmetrics.data.qrels import judgments_of
 from irmetrics.data.retrieved import Retrieved
 from irmetrics.data.retrieving import check_options, check_run
-from irmetrics.data.run import run_of
+from irmetrics.data.sources import judgments_of, run_of
 from irmetrics.evaluation.pipeline import Scored, score
 from irmetrics.evaluation.plain import plain_value
 from irmetrics.evaluation.plan import Options, Plan

@@ -1,7 +1,5 @@
 """The faults that only the whole of the input can show. The evidence of its parts adds up."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -22,7 +20,7 @@ class Doubts(NamedTuple):
     judged: Sequence[Id] = ()  # the first queries of each side, for a message
     retrieved: Sequence[Id] = ()
 
-    def joined(self, later: Doubts) -> Doubts:
+    def joined(self, later: "Doubts") -> "Doubts":
         return Doubts(
             self.direction.joined(later.direction),
             self.swap and self.swap.joined(later.swap),

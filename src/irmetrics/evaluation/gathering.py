@@ -8,7 +8,7 @@ import numpy as np
 
 from irmetrics.data.judgments import Judgments
 from irmetrics.data.retrieved import Retrieved, RunNotes
-from irmetrics.data.run import ordered
+from irmetrics.data.sources import ordered
 from irmetrics.data.swapping import swap_of
 from irmetrics.evaluation.doubts import Doubts
 from irmetrics.evaluation.noticing import Noticing

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from typing import Any, Literal
-
-import numpy as np
+from collections.abc import Callable
+from typing import Literal
 
 from irmetrics.data.labels import check_order, judgments_in, run_in
 from irmetrics.data.retrieving import check_options
+from irmetrics.errors import InputError
 from irmetrics.evaluation.accumulator import ScoredPart, result_of, score_part
-from irmetrics.evaluation.parts import in_steps
 from irmetrics.evaluation.plan import Options, plan_for
 from irmetrics.extras import progress_bar
 from irmetrics.hints import Duplicates, Sizes, Ties, Values
@@ -18,6 +16,7 @@ from irmetrics.names.listing import DEFAULT_MEASURES, Measures
 from irmetrics.public import public
 from irmetrics.readers.labelled import Labelled
 from irmetrics.results.result import Result
+from irmetrics.threads import in_threads, in_turn
 
 BLOCK = 1 << 21  # cells
 
@@ -61,24 +60,27 @@ def evaluate_scores(
     check_order(order)
     check_options(order, duplicates)
     source = Labelled(labels, scores, groups, group_sizes, exclude)
-    buffer = np.empty(min(BLOCK, source.offsets[-1]))
-    parts: list[ScoredPart] = []
+    slices = list(source.slices(BLOCK // 8 if plan.all_judged else BLOCK))
 
-    def blocks() -> Iterator[tuple[slice, Any]]:
-        with progress_bar(progress, "queries", len(source), "") as advance:
-            for rows in source.slices(BLOCK // 8 if plan.all_judged else BLOCK):
-                yield rows, source.scores(rows)
-                advance(rows.stop - rows.start)
+    def work(rows: slice) -> ScoredPart | tuple[int, InputError]:
+        """A block's scores; or its fault, after the number of the check that found it."""
+        scores, step = source.scores(rows), 0
+        try:
+            block = source.block(rows, scores)
+            qrels, step = judgments_in(block), 1
+            run, step = run_in(block, order), 2
+            return score_part(qrels, run, plan, options, rows.start)
+        except InputError as error:
+            return step, error
 
-    def judge(given: tuple[slice, Any]) -> tuple[int, Any, Any]:
-        block = source.block(*given)
-        return given[0].start, judgments_in(block), block
-
-    def rank(judged: tuple[int, Any, Any]) -> tuple[int, Any, Any]:
-        return *judged[:2], run_in(judged[2], order, buffer)
-
-    def keep(ranked: tuple[int, Any, Any]) -> None:
-        parts.append(score_part(*ranked[1:], plan, options, ranked[0]))
-
-    in_steps(blocks(), [judge, rank, keep])
+    # A user's functions are called in their own thread, and in order.
+    alone = plan.own or callable(scores) or len(slices) < 3
+    outcomes = []
+    with progress_bar(progress, "queries", len(source), "") as advance:
+        for rows, outcome in (in_turn if alone else in_threads)(work, iter(slices)):
+            outcomes.append(outcome())
+            advance(rows.stop - rows.start)
+    parts = [each for each in outcomes if isinstance(each, ScoredPart)]
+    if faults := [each for each in outcomes if not isinstance(each, ScoredPart)]:
+        raise min(faults, key=lambda fault: fault[0])[1]  # the one that the whole would meet first
     return result_of(parts, plan, options)

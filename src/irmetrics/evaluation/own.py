@@ -118,7 +118,7 @@ def _call(
         except Exception as error:
             error.add_note(f"In the measure {shown(key)}, for query {shown(query)}.")
             raise
-        values.append(value if type(value) is float else _number(key, query, value))
+        values.append(value if type(value) in (float, int, bool) else _number(key, query, value))
     return values
 
 

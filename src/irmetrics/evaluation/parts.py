@@ -1,16 +1,13 @@
 """Taking a run a part at a time, with the outcome that it would have whole."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from os import PathLike
 from typing import Any, NamedTuple
 
-from irmetrics.data.editing import positions_of_self
 from irmetrics.data.retrieved import Retrieved
 from irmetrics.data.retrieving import CHECKS, check_run
-from irmetrics.data.run import prepared_run
+from irmetrics.data.sources import prepared_run
 from irmetrics.readers.raw import Reading
 from irmetrics.readers.sources import read, read_parts
 
@@ -40,6 +37,8 @@ class RunSource(NamedTuple):
 
 
 def _without_self(take: Callable[[Retrieved], None], run: Retrieved) -> None:
+    from irmetrics.data.editing import positions_of_self
+
     take(run.drop(positions_of_self(run)))
 
 

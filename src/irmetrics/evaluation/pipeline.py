@@ -1,7 +1,5 @@
 """The one path from judgments and runs to a value for each query: pair, join, size, compute."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -11,7 +9,6 @@ from irmetrics.data.judgments import Judgments
 from irmetrics.errors import InputError, name_system
 from irmetrics.evaluation.gathering import Gathered, gather
 from irmetrics.evaluation.plan import Options, Plan
-from irmetrics.evaluation.sizes import collection_sizes
 from irmetrics.ids.rows import in_query
 from irmetrics.ranking.rankings import QueryError, Rankings
 from irmetrics.segments import Bools, Floats, Ints
@@ -51,6 +48,8 @@ def score(
         for system, run in gathered.items():
             rankings = run.rankings if plan.narrow is None else plan.narrow(run.rankings)
             if seen or options.collection_size is not None:
+                from irmetrics.evaluation.sizes import collection_sizes
+
                 rankings.collection_size = collection_sizes(
                     options.collection_size, qrels, run, seen, kept
                 )

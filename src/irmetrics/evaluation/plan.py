@@ -1,7 +1,5 @@
 """What is to be scored, and under which options."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -27,9 +25,9 @@ class Options(NamedTuple):
     progress: bool = False
 
     @classmethod
-    def among(cls, arguments: Mapping[str, Any]) -> Options:
+    def among(cls, arguments: Mapping[str, Any]) -> "Options":
         """The options among a public function's arguments, checked."""
-        options = cls._make(map(arguments.get, cls._fields, cls._field_defaults.values()))
+        options = tuple.__new__(cls, map(arguments.get, cls._fields, cls._field_defaults.values()))
         if options.ties is not None:
             check_choice("rule for ties", options.ties, TIES)
         skip = options.skip_no_relevant

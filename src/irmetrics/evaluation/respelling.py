@@ -4,10 +4,7 @@ They stay different ids, as in trec_eval. Spreadsheets and some systems rewrite 
 though, and a hit lost that way cannot be seen in the files, so evaluation looks for it.
 """
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple
-from unicodedata import is_normalized, normalize
 
 import numpy as np
 
@@ -48,7 +45,7 @@ def respelled(qrels: Judgments, part: Part) -> list[Respelled]:
             at, which = find(judged, Part(bare, part.judged_as), count_up(len(judged.labels)))
             which = which.astype(np.int64)
             found.append((zeros[0][at], which if source is None else source[which]))
-    if not any(len(positions) for positions, _ in found):
+    if not found or not any(len(positions) for positions, _ in found):
         return []
     positions, judgments = map(np.concatenate, zip(*found, strict=True))
     unjudged = ~np.isin(positions, find(qrels, part)[0])
@@ -79,6 +76,8 @@ def _other_spellings(qrels: Judgments) -> tuple[Judgments, Ints] | None:
         sources.append(zeros[0])
         spellings += zeros[1]
     if not qrels.ids.is_ascii():
+        from unicodedata import is_normalized, normalize
+
         docs = qrels.ids.python()
         joined = "\0".join(docs)
         for form in _FORMS:

@@ -1,14 +1,12 @@
 """Scoring one system or several on the same queries, with the diagnostics of each."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from irmetrics.data.judgments import Judgments
-from irmetrics.data.qrels import judgments_of
+from irmetrics.data.sources import judgments_of
 from irmetrics.errors import InputError, listed, of_system
 from irmetrics.evaluation.pipeline import Scored, score
 from irmetrics.evaluation.plan import Options, Plan
@@ -19,7 +17,7 @@ from irmetrics.readers.values import is_one_number
 from irmetrics.results.diagnostics import Diagnostics
 from irmetrics.results.result import Result
 from irmetrics.results.scores import Scores, Tallies
-from irmetrics.segments import Bools, Floats, Ints, owners
+from irmetrics.segments import Bools, Floats, Ints, sums_of
 
 NOTHING_JUDGED = "The judgments are empty: no query has a judged document."
 NOTHING_LEFT = (
@@ -57,7 +55,7 @@ def evaluate_systems(
     }
 
 
-def judged_queries(source: Any, options: Options) -> tuple[Judgments, Queries]:
+def judged_queries(source: Any, options: Options) -> "tuple[Judgments, Queries]":
     """The judgments, which must not be empty, and their queries."""
     qrels = judgments_of(source, Reading("judgments", None, "utf-8-sig", None, options.progress))
     queries = Queries.of(qrels, options)
@@ -81,14 +79,14 @@ class Queries(NamedTuple):
         return len(self.empty) < len(self.judged)
 
     @classmethod
-    def of(cls, qrels: Judgments, options: Options) -> Queries:
+    def of(cls, qrels: Judgments, options: Options) -> "Queries":
         skip = options.skip_no_relevant
         queries: Queries | None = qrels.memo.get((Queries, skip))
         if queries is None:
             judged = qrels.is_judged | (qrels.sparse and skip is False)
             positive = labels_of(qrels.positive())
             relevant, has_relevant = positive.counts, positive.counts > 0
-            total = np.bincount(owners(positive.offsets), positive.values, len(qrels))
+            total = sums_of(positive.values, positive.offsets)
             queries = qrels.memo[Queries, skip] = cls(
                 judged,
                 judged & has_relevant if skip else judged,
@@ -174,7 +172,11 @@ def _hits(scored: Scored) -> tuple[Ints, Ints]:
     if not rankings.judged.only_positive:
         positive = rankings.label > 0
         query, tie = query[positive], None if tie is None else tie[positive]
-    tied = np.bincount(query[:0] if tie is None else query[tie > 1], minlength=queries)
+    tied = (
+        np.zeros(queries, np.int64)
+        if tie is None
+        else np.bincount(query[tie > 1], minlength=queries)
+    )
     return np.bincount(query, minlength=queries), tied
 
 

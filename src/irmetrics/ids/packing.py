@@ -1,7 +1,5 @@
 """Many short texts in one buffer, so that numpy can work on them without Python objects."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -12,6 +10,7 @@ from irmetrics.segments import SPAN, Array, Ints, offsets_of
 
 _ALWAYS_PACKED = 32  # bytes
 _WIDEST_PACKED = 512
+_END_AS_NUL = bytes.maketrans(b"\xff", b"\0")
 
 
 class Fields(NamedTuple):
@@ -22,7 +21,7 @@ class Fields(NamedTuple):
     ends: Ints
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> Fields:
+    def of(cls, texts: Sequence[str]) -> "Fields":
         """Raises TypeError unless all are text."""
         fields = cls.between_nuls("\0".join(texts))
         if len(fields.ends) == len(texts):
@@ -34,18 +33,18 @@ class Fields(NamedTuple):
         return cls(fields.data, offsets[:-1], offsets[1:] - 1)
 
     @classmethod
-    def between_nuls(cls, joined: str) -> Fields:
+    def between_nuls(cls, joined: str) -> "Fields":
         data = (joined + "\0").encode("utf-8", "surrogatepass")
         return cls.cut(data, (np.frombuffer(data, np.uint8) == 0).nonzero()[0])
 
     @classmethod
-    def cut(cls, data: bytes, ends: Ints) -> Fields:
+    def cut(cls, data: bytes, ends: Ints) -> "Fields":
         """The fields that end at these separators."""
         starts = np.zeros(len(ends), np.int64)
         np.add(ends[:-1], 1, out=starts[1:])
         return cls(data, starts, ends)
 
-    def take(self, positions: Ints | slice) -> Fields:
+    def take(self, positions: Ints | slice) -> "Fields":
         return Fields(self.data, self.starts[positions], self.ends[positions])
 
     def strings(self) -> list[str]:
@@ -121,7 +120,11 @@ def initials(ids: Array) -> Array:
 def unpack(ids: Array) -> list[str]:
     """The ids of any id array, as text."""
     if ids.dtype.kind == "S" and len(ids):
-        return b"\0".join(ids.tolist()).decode("utf-8", "surrogatepass").split("\0")
+        # No UTF-8 has the byte 0xFF, so it can end each id while the padding is taken out.
+        ended = np.full((len(ids), ids.itemsize + 1), 0xFF, np.uint8)
+        ended[:, :-1] = np.ascontiguousarray(ids).view(np.uint8).reshape(len(ids), -1)
+        text = ended.tobytes()[:-1].translate(_END_AS_NUL, b"\0")
+        return text.decode("utf-8", "surrogatepass").split("\0")
     return ids.tolist() if ids.dtype == object else list(map(str, ids.tolist()))
 
 

@@ -1,7 +1,5 @@
 """Query ids: reading them, finding them, and the pandas indexes that stand in for them."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import repeat
@@ -79,7 +77,7 @@ class Index(NamedTuple):
     is_key: bool = False  # named or text, so that it pairs as a dict's keys do
 
     @classmethod
-    def of_positions(cls, start: int, stop: int) -> Index:
+    def of_positions(cls, start: int, stop: int) -> "Index":
         """For a part of some queries that go by position. Its ids are a range, as no others are."""
         return cls(range(stop - start), range(start, stop))
 

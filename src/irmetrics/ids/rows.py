@@ -1,7 +1,5 @@
 """Ids grouped by query: what raw rows, judgments and runs have in common."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -23,10 +21,10 @@ class Grid(NamedTuple):
     excluded: Ints | None = None  # cells, ascending
     indexes: Sequence[Index | None] | None = None  # of each query's mask, if some are Series
 
-    def equals(self, other: Grid) -> bool:
+    def equals(self, other: "Grid") -> bool:
         return self is other or all(map(np.array_equal, self[:2], other[:2]))  # type: ignore[arg-type]
 
-    def only(self, chosen: Ints) -> Grid:
+    def only(self, chosen: Ints) -> "Grid":
         indexes = self.indexes and [self.indexes[at] for at in chosen.tolist()]
         return Grid(*_rows_of_grid(self.offsets, self.excluded, chosen), indexes)
 
@@ -91,7 +89,7 @@ class Rows:
     def check_finite(self, numbers: Floats, what: str, *, infinite_too: bool = False) -> None:
         """Refuse NaN among the entries' numbers and, unless allowed, infinity."""
         if infinite_too:
-            low = numbers.min(initial=0)
+            low = numbers[numbers.argmin()] if len(numbers) else 0  # NaN, if there is one
             if low == low:
                 return
         bad = np.isnan(numbers) if infinite_too else ~np.isfinite(numbers)

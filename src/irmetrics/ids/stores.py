@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from itertools import chain, compress, islice, repeat
-from operator import contains, indexOf
+from math import nan
+from operator import attrgetter, contains, indexOf
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -155,12 +156,11 @@ class BorrowedIds:
 
     def look_up(self, tables: Sequence[dict[Any, float]]) -> Found:
         """`find`, with a table for each query."""
-        marks: list[bytes] = []
-        labels: list[float] = []
-        for row, table in zip(self.rows, tables, strict=True):
-            marks.append(mark := bytes(map(table.__contains__, row)))
-            labels += map(table.__getitem__, compress(row, mark))
-        return np.frombuffer(b"".join(marks), bool).nonzero()[0], np.array(labels, np.float64)
+        getters = map(attrgetter("get"), tables)
+        found = chain.from_iterable(map(map, getters, self.rows, repeat(repeat(nan))))
+        labels = np.fromiter(found, np.float64, self.offsets.item(-1))
+        positions = (labels == labels).nonzero()[0]
+        return positions, labels[positions]
 
     def _scan(self, keys: Sequence[Any], query: Ints, labels: Floats) -> Found:
         pairs = zip(map(self.rows.__getitem__, query.tolist()), keys, strict=True)
@@ -170,7 +170,7 @@ class BorrowedIds:
 
 def _may_lead_with_zero(joined: str) -> bool:
     """False only if no id begins with 0 and another digit."""
-    if len(joined) < FEW:
+    if len(joined) < 4 * FEW:
         return joined[0:1] == "0" or "\x000" in joined
     text = np.frombuffer(("\0" + joined + "\0").encode("utf-8", "surrogatepass"), np.uint8)
     at = ((text[:-1] == 0) & (text[1:] == ord("0"))).nonzero()[0]
@@ -179,8 +179,8 @@ def _may_lead_with_zero(joined: str) -> bool:
 
 def _joined(rows: Sequence[Collection[str]], offsets: Ints) -> list[str]:
     join = "\0".join
-    if len(rows) == 1:
-        return [join(rows[0])] if rows[0] else []
+    if len(rows) == 1 or offsets.item(-1) <= FEW:
+        return [join(map(join, filter(None, rows)))] if offsets.item(-1) else []
     filled = (span.segments for span in spans(offsets) if span.offsets[-1])
     return [join(map(join, filter(None, rows[segments]))) for segments in filled]
 

@@ -1,7 +1,5 @@
 """The list of measures. The parser, the commands, the docs and the tests all read it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from importlib import import_module
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar

@@ -1,7 +1,5 @@
 """Measures of one's own."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import get_args

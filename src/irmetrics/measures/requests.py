@@ -1,7 +1,5 @@
 """A measure with its options checked: what scoring is asked for."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from math import inf
 from typing import Any, NamedTuple

@@ -4,21 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from collections.abc import Set as AbstractSet
-from functools import partial
-from math import inf
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from irmetrics.errors import InputError, listed, shown
-from irmetrics.measures.catalog import CATALOG, Definition
-from irmetrics.measures.own import Measure
-from irmetrics.measures.requests import Request, make_request
+from irmetrics.measures.requests import Request
 from irmetrics.names.parser import parse_measure
 
-OneMeasure: TypeAlias = str | Callable[..., float] | Measure
+
+class OwnMeasure(Protocol):
+    """An `ir.Measure`."""
+
+    @property
+    def function(self) -> Callable[..., float]: ...
+
+
+OneMeasure: TypeAlias = str | Callable[..., Any] | OwnMeasure
 Measures: TypeAlias = OneMeasure | Iterable[OneMeasure] | Mapping[str, OneMeasure]
 
 DEFAULT_MEASURES = ("nDCG@10", "AP", "RR", "P@10", "R@100")
-_OURS = ("irmetrics.single", "irmetrics.batch")
 
 
 def parse_measures(measures: Any) -> dict[str, Request]:
@@ -67,33 +70,11 @@ def _requests(measure: Any) -> dict[str, Request]:
             options = {"p": measure["p"], **measure.params}
             spelled = f"RBP({','.join(f'{option}={x}' for option, x in options.items())})"
         return {name: next(iter(parse_measure(spelled).values()))}
-    if not isinstance(measure, Measure) and not callable(measure):
+    if not callable(measure) and not hasattr(measure, "function"):
         raise InputError(
             f'A measure is text such as "nDCG@10", or a function of (relevant, retrieved), not '
             f"{shown(measure)}."
         )
-    measure = measure if isinstance(measure, Measure) else Measure(measure)
-    function, options = measure.function, {} if measure.k is None else {"k": float(measure.k)}
-    inner, fixed = (
-        (function.func, function.keywords) if type(function) is partial else (function, {})
-    )
-    name = getattr(inner, "__name__", type(inner).__name__)
-    if getattr(inner, "__module__", None) in _OURS and name in CATALOG:
-        request = _one_of_ours(name, fixed | options, measure)
-        return {request.spelled(): request}
-    traits: dict[str, Any] = {"better": measure.better, "summary": measure.summary}
-    # What a partial fixes tells its measures apart, in stored results too.
-    told = ",".join(f"{key}={x}" for key, x in fixed.items() if isinstance(x, int | float | str))
-    own = Definition(name + (told and f"({told})"), function, "", "", (-inf, inf), **traits)
-    request = Request(own._replace(reads="set"), options, own=True)
-    return {name + (f"@{int(measure.k)}" if measure.k else ""): request}
+    from irmetrics.names.functions import request_for
 
-
-def _one_of_ours(name: str, options: dict[str, Any], measure: Measure) -> Request:
-    for option in options.keys() & {"collection_size", "order", "duplicates", "ties"}:
-        raise InputError(f"{option} holds for all measures. Pass it to the call, not to {name}.")
-    request = make_request(name, options)
-    better = "lower" if measure.better == "lower" else request.measure.better
-    return request._replace(
-        measure=request.measure._replace(better=better, summary=measure.summary)
-    )
+    return request_for(measure)

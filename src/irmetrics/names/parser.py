@@ -19,7 +19,7 @@ _NAME = re.compile(
     r"(?:@\s*(?P<at>[^()@\s]+?))?(?:-l(?P<level>[0-9]+))?\s*",
     re.IGNORECASE,
 )
-_OPTION = re.compile(r"\s*(\w+)\s*=\s*(\{[^{}]*\}|\[[^\[\]]*\]|[^,{}\[\]=]+?)\s*(?:,|$)")
+_OPTION = r"\s*(\w+)\s*=\s*(\{[^{}]*\}|\[[^\[\]]*\]|[^,{}\[\]=]+?)\s*(?:,|$)"
 
 
 def parse_measure(name: str) -> dict[str, Request]:
@@ -42,7 +42,7 @@ def _parse(name: str) -> dict[str, Request]:
     bare = at is None and level is None and not options
     if bare and base.lower() in trec.GROUPS:
         return _group(base.lower())
-    if ranx_rbp := re.fullmatch(r"rbp\.([0-9]+)", base, re.IGNORECASE):
+    if "." in base and (ranx_rbp := re.fullmatch(r"rbp\.([0-9]+)", base, re.IGNORECASE)):
         base, options = "rbp", {"p": float(f"0.{ranx_rbp[1]}"), "scale": "none", **options}
     family, parameters = trec.split_name(base) or (None, None)
     if family in trec.NOT_NUMBERS:
@@ -97,7 +97,7 @@ def _options(text: str) -> dict[str, Any]:
     options: dict[str, Any] = {}
     text = text.strip().replace('"', "").replace("'", "")
     while text:
-        match = _OPTION.match(text)
+        match = re.match(_OPTION, text)
         if match is None:
             raise InputError(f"{shown(text)} is not an option. Write option=value, as in rel=2.")
         options = _merged(options, {match[1].lower(): _value(match[2].lower())})

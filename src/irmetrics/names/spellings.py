@@ -1,7 +1,5 @@
 """Other tools' names for the measures."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 

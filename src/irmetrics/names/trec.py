@@ -1,7 +1,5 @@
 """trec_eval's names: their order, their groups, and how their parameters are written."""
 
-from __future__ import annotations
-
 import re
 from math import trunc
 from typing import Any, NamedTuple
@@ -57,12 +55,12 @@ NOT_NUMBERS = ("runid", "relstring")
 RBP_PERSISTENCE = 0.9
 
 _BY_LOWER_CASE = {name.lower(): name for name in FAMILIES}
-_WITH_PARAMETERS = re.compile(r"(.+?)[._]((?:[-+.\d]|p=).*)", re.IGNORECASE)
+_WITH_PARAMETERS = r"(?i)(.+?)[._]((?:[-+.\d]|p=).*)"
 
 
 def split_name(text: str) -> tuple[str, str | None] | None:
     """The family and parameters of a name such as P.5,10 or P_5; None if it is not trec_eval's."""
-    match = _WITH_PARAMETERS.fullmatch(text)
+    match = re.fullmatch(_WITH_PARAMETERS, text) if "." in text or "_" in text else None
     name, parameters = match.groups() if match else (text, None)
     family = _BY_LOWER_CASE.get(name.lower())
     return None if family is None else (family, parameters)
@@ -112,7 +110,7 @@ def _numbers(text: str, separator: str = ",") -> list[float]:
 def literal(text: str) -> Any:
     """A number or a flag, if the text spells one; otherwise the text."""
     text = text.strip()
-    if re.fullmatch(r"[-+]?[0-9]+", text):
+    if (text.isascii() and text.isdigit()) or re.fullmatch(r"[-+][0-9]+", text):
         return int(text)
     if re.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?", text):
         return float(text)

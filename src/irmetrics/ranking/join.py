@@ -1,7 +1,5 @@
 """Joining a run to the judgments, a part at a time, into `Rankings`."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

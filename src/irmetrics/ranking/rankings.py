@@ -1,7 +1,5 @@
 """The one structure that every measure reads."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from math import inf
@@ -90,7 +88,7 @@ class Rankings:
         """How many relevant documents each query has, retrieved or not."""
         return self.judged.only_relevant(rel).counts
 
-    def only_relevant(self, rel: float | None) -> Rankings:
+    def only_relevant(self, rel: float | None) -> "Rankings":
         """Without the entries and judgments that are not relevant."""
         if rel is None and self.judged.only_positive:
             return self
@@ -113,7 +111,7 @@ class Rankings:
             weights = share if chosen is None else share * chosen
             return np.bincount(self.query, weights, len(self.retrieved))
         inside = self.rank <= depth if chosen is None else (self.rank <= depth) & chosen
-        return np.bincount(self.query[inside], minlength=len(self.retrieved))
+        return np.bincount(self.query.compress(inside), minlength=len(self.retrieved))
 
     def found(self, rel: float | None, k: float | Floats) -> Floats:
         """How many relevant documents each query has in its top k."""
@@ -122,7 +120,7 @@ class Rankings:
     def places(self, values: Floats, k: float) -> Places:
         """The ranks in the top k at which the entries' values stand."""
         if self.tie is None:
-            at = ((values != 0) & (self.rank <= _whole(k))).nonzero()[0]
+            at = np.logical_and(values, self.rank <= _whole(k)).nonzero()[0]
             return Places(len(self.retrieved), self.query[at], self.rank[at], values[at])
         return self._ties(values, k).places(len(self.retrieved))
 
@@ -173,7 +171,9 @@ class Rankings:
         none_yet = product_before(1 - chance, offsets_of(ties.shown))
         return ties.places(len(self.retrieved))._replace(value=chance * none_yet)
 
-    def close_ties(self, counts: Bools, k: float = inf, *, only_across_k: bool = False) -> Rankings:
+    def close_ties(
+        self, counts: Bools, k: float = inf, *, only_across_k: bool = False
+    ) -> "Rankings":
         """For measures with no mean over orders: refuse if an open tie holds an entry that counts.
 
         With `only_across_k`, only a tie that the cutoff splits is refused, and others stay open.
@@ -191,11 +191,11 @@ class Rankings:
             )
         return self if only_across_k else replace(self, tie=None)
 
-    def top(self, k: float) -> Rankings:
+    def top(self, k: float) -> "Rankings":
         """As if only k documents had been retrieved. Ties must be closed."""
         return replace(self._only(self.rank <= k), retrieved=self.length(k).astype(np.int64))
 
-    def judged_only(self) -> Rankings:
+    def judged_only(self) -> "Rankings":
         """As if only documents with a label of 0 or more had been retrieved."""
         kept = self._only(self.label >= 0)
         queries = len(self.retrieved)
@@ -208,7 +208,7 @@ class Rankings:
             retrieved=np.bincount(kept.query, minlength=queries),
         )
 
-    def _only(self, chosen: Bools) -> Rankings:
+    def _only(self, chosen: Bools) -> "Rankings":
         at = chosen.nonzero()[0]
         tie, judgment = (None if each is None else each[at] for each in (self.tie, self.judgment))
         return Rankings(
@@ -216,7 +216,7 @@ class Rankings:
             *(self.collection_size, self.qrels, judgment),
         )
 
-    def _ties(self, values: Floats, k: float) -> _Ties:
+    def _ties(self, values: Floats, k: float) -> "_Ties":
         at = ((values != 0) & (self.rank <= _whole(k))).nonzero()[0]
         starts = run_offsets(self.query[at], self.rank[at])[:-1]
         heads = at[starts]
@@ -248,6 +248,8 @@ def _whole(k: float) -> int:
 def _above(query: Ints, queries: int, start: float = 0) -> Array:
     """How many entries of the same query come before each, or as floats, that plus `start`."""
     counts: Array = np.arange(start, len(query) + start, dtype=np.float64 if start else np.int64)
-    if queries > 1:
+    if queries > 1 and len(query) < 500:  # fewer steps, though each is slower
+        counts -= query.searchsorted(query)
+    elif queries > 1:
         counts -= offsets_of(np.bincount(query, minlength=queries)).take(query)
     return counts

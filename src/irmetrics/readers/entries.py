@@ -1,7 +1,5 @@
 """From a table's columns to rows grouped by query."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress

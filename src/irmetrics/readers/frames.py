@@ -1,7 +1,5 @@
 """Data frames of any library as named columns."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 

@@ -1,37 +1,62 @@
-"""Mappings and sequences of many queries, as Python or JSON holds them."""
+"""Frames, arrays and sequences, whose rows may be documents or queries."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Set as AbstractSet
 from numbers import Number
 from typing import Any
 
 import numpy as np
 
-from irmetrics.errors import InputError, listed, shown
-from irmetrics.ids.queries import query_keys
+from irmetrics.errors import InputError, shown
 from irmetrics.ids.rule import LOOK_ALIKE_ADVICE, id_array
 from irmetrics.ids.stores import ArrayIds
-from irmetrics.readers.arrays import TWO_ARRAYS, is_scores_and_ids
+from irmetrics.readers.arrays import TWO_ARRAYS, is_scores_and_ids, read_matrix
 from irmetrics.readers.containers import read_containers
 from irmetrics.readers.entries import check_no_lists
+from irmetrics.readers.frames import Table, frame_table
+from irmetrics.readers.indexes import index_of
 from irmetrics.readers.raw import RawRows, Reading
 from irmetrics.readers.records import field_names, is_record, record_table
 from irmetrics.readers.roles import chosen_columns, named_roles
 from irmetrics.readers.tabular import is_collection, read_table
+from irmetrics.readers.values import as_array
 from irmetrics.segments import Array, count_up
 
-_MOST_COLUMNS = 30  # a mapping with more keys is taken to be one of queries or documents
+_MOST_FIELDS = 300  # a mapping with more keys is taken to be one of documents
 
 
-def read_mapping(source: Mapping[Any, Any], reading: Reading, name: str) -> RawRows:
-    """A collection for each query id."""
-    if len(source) <= _MOST_COLUMNS and {"query", "doc"} <= named_roles(source, reading):
-        raise InputError(
-            f"{name}: the keys {listed(source)} look like columns, not query ids. "
-            "Pass a data frame, or a list with a record for each row."
+def read_rows(source: Any, reading: Reading, name: str) -> RawRows:
+    """A frame, an array or a sequence."""
+    table = frame_table(source, reading, name)
+    if table is None and hasattr(source, "__array__"):
+        array = as_array(source, name)
+        if array.ndim == 1:
+            return _read_column(source, array, reading)
+        if array.ndim != 2 or not chosen_columns(reading):
+            return read_matrix(array, name)
+        table = Table(range(array.shape[1]), array.T.__getitem__)
+    if table is not None:
+        return read_table(
+            table, reading, name, f"{name}, row {{}}".format, lambda: index_of(source)
         )
-    return read_containers(name, query_keys(source, name), list(source.values()), reading)
+    if isinstance(source, Iterable) and not isinstance(source, bytes | AbstractSet):
+        return read_sequence(source if isinstance(source, list) else list(source), reading, name)
+    raise InputError(
+        f"{name}: {shown(source)} ({type(source).__name__}) does not give queries in order or by "
+        "id. Pass a list, a dict, an array, a frame or a path; for one query, use ir.recall and "
+        "its like."
+    )
+
+
+def _read_column(source: Any, array: Array, reading: Reading) -> RawRows:
+    if array.dtype == object:
+        rows = read_sequence(array.tolist(), reading, reading.side)
+    else:
+        rows = read_one_id_each(array, reading, reading.side)
+    rows.index = index_of(source) if rows.queries is None else None
+    return rows
 
 
 def read_sequence(items: Sequence[Any], reading: Reading, name: str) -> RawRows:
@@ -87,7 +112,7 @@ def _are_records(first: Any, reading: Reading) -> bool:
     query = chosen_columns(reading).get("query")
     is_chosen = callable(query) or (isinstance(query, str) and "." in query)
     if isinstance(first, Mapping):
-        few = len(first) <= 10 * _MOST_COLUMNS
+        few = len(first) <= _MOST_FIELDS
         roles = named_roles(first, reading) if few else set()
         has_text = few and any(isinstance(x, str) or is_collection(x) for x in first.values())
         return is_chosen or ("doc" in roles and len(roles) > 1) or (bool(roles) and has_text)

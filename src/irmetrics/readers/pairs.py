@@ -18,8 +18,6 @@ from irmetrics.readers.records import is_record, record_table
 from irmetrics.readers.roles import check_values, find_roles, noticed_in, require
 from irmetrics.segments import lengths_of, offsets_of, ranges
 
-SETS = frozenset({set, frozenset})
-
 
 def holds_values(row: Collection[Any], reading: Reading) -> bool:
     first = next(iter(row), 0)
@@ -63,7 +61,7 @@ def read_with_values(rows: RawRows, sources: Sequence[Any], reading: Reading) ->
         if rows.ranks is None and not has_dicts and not rows.noticed.unordered:
             rows.ranks = ranges(1, lengths_of(rows.offsets)).astype(np.float64)
         unordered = any(
-            type(row) in SETS and row and is_plain
+            type(row) in (set, frozenset) and row and is_plain
             for row, is_plain in zip(sources, plain, strict=True)
         )
         rows.noticed = rows.noticed._replace(unordered=unordered)

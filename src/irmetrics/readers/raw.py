@@ -1,7 +1,5 @@
 """What a reader is asked for, and the unchecked rows that it gives."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -65,7 +63,7 @@ class RawRows(Rows):
             "subtopics": subtopics and (lambda: subtopics()[positions]),
         }
 
-    def without_padding(self) -> RawRows:
+    def without_padding(self) -> "RawRows":
         if self.padding is None:
             return self
         rows = self.drop(self.padding)

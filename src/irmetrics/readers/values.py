@@ -106,7 +106,11 @@ def pack_numbers(
     """All rows end to end, as int64 ("q") or float64 ("d"). None if `struct` refuses a value."""
     packed = np.empty(count, np.int64 if code == "q" else np.float64)
     pieces: Iterable[Collection[Any]] = rows
-    if not 64 * len(rows) < count < _CHUNK * len(rows):  # rows too short or long to pack one by one
+    if count <= _CHUNK:
+        pieces = [[*chain.from_iterable(rows)]]
+    elif (
+        not 64 * len(rows) < count < _CHUNK * len(rows)
+    ):  # rows too short or long to pack one by one
         flat = chain.from_iterable(rows)
         pieces = iter(lambda: tuple(islice(flat, _CHUNK)), ())
     at = 0

@@ -1,7 +1,5 @@
 """What an evaluation noticed about its input, and the warnings that follow from it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 

@@ -239,7 +239,7 @@ class Result(Shown, Mapping[str, float]):
 
 
 def _sum_of(counts: Any) -> int:
-    total: int = np.add.reduce(counts).item()
+    total: int = sum(counts.tolist()) if len(counts) < 100 else counts.sum().item()
     return total
 
 

@@ -1,7 +1,5 @@
 """The data behind a result."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from math import inf, isfinite, nan
 from typing import NamedTuple
@@ -43,7 +41,7 @@ class Tallies(NamedTuple):
     tied_hits: Ints  # those of them that share their score
     collection_size: Floats | None  # if a measure used one that was given for each query
 
-    def take(self, at: Ints) -> Tallies:
+    def take(self, at: Ints) -> "Tallies":
         return Tallies._make(None if column is None else column[at] for column in self)
 
 
@@ -57,7 +55,7 @@ class Scores(NamedTuple):
     positions: int | None  # if queries go by position: how many there were, scored or not
     tallies: Tallies | None  # None for values from elsewhere
 
-    def only_measures(self, keys: Sequence[str]) -> Scores:
+    def only_measures(self, keys: Sequence[str]) -> "Scores":
         counted = {key: ids for key, ids in self.diagnostics.nothing_to_find.items() if key in keys}
         return self._replace(
             values={key: self.values[key] for key in keys},
@@ -65,7 +63,7 @@ class Scores(NamedTuple):
             diagnostics=self.diagnostics._replace(nothing_to_find=counted),
         )
 
-    def reordered(self, at: Ints) -> Scores:
+    def reordered(self, at: Ints) -> "Scores":
         """The values of the queries at these places, with the diagnostics of all."""
         return self._replace(
             query_ids=tuple(map(self.query_ids.__getitem__, at.tolist())),
@@ -74,7 +72,7 @@ class Scores(NamedTuple):
             tallies=self.tallies and self.tallies.take(at),
         )
 
-    def subsets(self, places: Iterable[Ints]) -> Iterator[Scores]:
+    def subsets(self, places: Iterable[Ints]) -> "Iterator[Scores]":
         """For each array of places, those queries alone."""
         found = self.diagnostics
         lists = {name: set(ids) for name in QUERY_LISTS if (ids := getattr(found, name))}

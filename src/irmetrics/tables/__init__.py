@@ -3,8 +3,6 @@
 Every heading, cell and note is plain text, and stays so in each format.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Sequence
 from math import isfinite
 from typing import Any, NamedTuple

@@ -10,8 +10,9 @@ from itertools import chain
 from typing import Any
 
 from irmetrics.errors import InputError, shown
+from irmetrics.readers.containers import read_mapping
 from irmetrics.readers.files.text import empty_error, line_error
-from irmetrics.readers.nested import read_mapping, read_sequence
+from irmetrics.readers.nested import read_sequence
 from irmetrics.readers.raw import RawRows, Reading
 from irmetrics.readers.roles import named_roles
 from irmetrics.saving import suffixes

@@ -11,12 +11,12 @@ import numpy as np
 
 from irmetrics.errors import InputError
 from irmetrics.readers.entries import query_stretches, read_entries, subtopic_names
+from irmetrics.readers.files.ahead import worked_ahead
 from irmetrics.readers.files.grouping import Parsed, grouped
 from irmetrics.readers.files.json_files import decode, parse_json
 from irmetrics.readers.files.layout import is_filler
 from irmetrics.readers.files.template import Template
 from irmetrics.readers.files.text import Block, empty_error, line_error
-from irmetrics.readers.files.threads import worked_ahead
 from irmetrics.readers.frames import Table
 from irmetrics.readers.raw import RawRows, Reading
 from irmetrics.readers.records import record_table

@@ -12,12 +12,12 @@ from irmetrics.ids.matching import distinct
 from irmetrics.ids.packing import Fields, as_words, unpack
 from irmetrics.readers.entries import Entries, check_no_lists, stretches_of
 from irmetrics.readers.files import delimited
+from irmetrics.readers.files.ahead import worked_ahead
 from irmetrics.readers.files.decimals import NotANumberError, is_number, parse
 from irmetrics.readers.files.grouping import Parsed
 from irmetrics.readers.files.layout import Layout, role_in_words
 from irmetrics.readers.files.splitting import Batch, blank_separated_batch
 from irmetrics.readers.files.text import Block, line_error
-from irmetrics.readers.files.threads import worked_ahead
 from irmetrics.segments import Array, Floats
 
 # For a role and a way of writing its numbers: the first line that does, and its text.
