@@ -1,9 +1,13 @@
 """Generated evaluations, and the real data where it is present."""
 
+import io
 import os
+import re
+import tracemalloc
 import warnings
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -73,3 +77,65 @@ def write(folder, name, text, encoding="utf-8"):
     path = folder / name
     path.write_bytes(text.encode(encoding))
     return path
+
+
+F = io.StringIO
+
+
+class Refused(NamedTuple):
+    """An InputError whose message holds this text, in any letter case."""
+
+    text: str
+
+
+class Warned(NamedTuple):
+    """This value, with a warning that holds this text."""
+
+    value: float
+    text: str = ""
+
+
+def score(qrels, run, measure="RR", **options):
+    return ir.evaluate(qrels, run, [measure], **options)[measure]
+
+
+def assert_outcome(call, expected):
+    """A refusal, a value with a warning, or a value with none."""
+    if isinstance(expected, Refused):
+        assert expected.text.lower() in refusal(call).lower()
+    elif isinstance(expected, Warned):
+        with pytest.warns(ir.EvaluationWarning, match=re.escape(expected.text) or None):
+            assert call() == pytest.approx(expected.value)
+    else:
+        assert call() == pytest.approx(expected)
+
+
+def assert_identical(result, expected):
+    """The same in every respect, to the last bit."""
+    assert result.query_ids == expected.query_ids
+    assert result.diagnostics == expected.diagnostics
+    assert repr(result) == repr(expected)
+    for name in expected:
+        np.testing.assert_array_equal(result.per_query[name], expected.per_query[name])
+        np.testing.assert_array_equal(result[name], expected[name])
+
+
+def outcome(call):
+    """All that a user sees of a call that gives a result."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            result = call()
+        except ir.InputError as error:
+            return str(error)
+    values = {name: column.tobytes() for name, column in result.per_query.items()}
+    return result.query_ids, values, result.diagnostics, [str(each.message) for each in caught]
+
+
+def peak_mebibytes(call):
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1] / 2**20
+    finally:
+        tracemalloc.stop()

@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support import write
 
@@ -262,3 +263,65 @@ def test_only_numpy_is_imported():
         print(*added - sys.stdlib_module_names)"""
     imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert set(imported) - {"numpy"} == {"irmetrics"}
+
+
+def test_trec_eval_adds_one_value_after_another(command):
+    hits = [0, 0, 3, 8, 4, 7, 3, 2, 7, 8, 0, 0, 6, 3, 5, 1]
+    in_turn = 0
+    for count in hits:
+        in_turn += count / 10
+    assert f"{in_turn / 16:.4f}" != f"{np.mean(np.array(hits) / 10):.4f}"
+    write(
+        Path(),
+        "qrels",
+        "".join(f"{q:02} 0 d{n} {int(n < x)}\n" for q, x in enumerate(hits) for n in range(10)),
+    )
+    write(Path(), "run", "".join(f"{q:02} Q0 d{n} 1 1 t\n" for q in range(16) for n in range(10)))
+    assert command("trec_eval -m P.10 qrels run").split()[-1] == f"{in_turn / 16:.4f}"
+
+
+def test_trec_evals_total_of_relevant_documents_ignores_the_level_under_c(command):
+    assert command("trec_eval -l2 -m num_rel qrels run").split()[-1] == "1"
+    assert command("trec_eval -l2 -c -m num_rel qrels run").split()[-1] == "3"
+
+
+def test_trec_eval_never_doubts_the_second_column_but_sees_joined_runs(command, capsys):
+    write(Path(), "rounds", "q 1 7 1\np 2 7 1\n")
+    write(Path(), "sevens", "q Q0 7 1 1 t\np Q0 7 1 1 t\n")
+    assert command("trec_eval -m map rounds sevens").split()[-1] == "1.0000"
+    write(Path(), "joined", "q Q0 7 1 1 tp Q0 7 1 1 t\n")
+    assert main(["trec_eval", "rounds", "joined"]) == 1
+    assert "line 1" in capsys.readouterr().err
+
+
+def test_labels_and_combine_as_the_errors_advise(command, capsys):
+    write(Path(), "k=1.csv", "qid,docno,label\nq,a,E\nq,a,I\nq,b,\n")
+    for flags, advice in (("", "--labels E=1"), ("--labels E=1,I=0,=", "--combine max")):
+        assert main(f"evaluate k=1.csv part {flags}".split()) == 1
+        assert advice in capsys.readouterr().err
+    assert "0.5000" in command("evaluate k=1.csv part --labels E=1,I=0,= --combine mean -m dcg")
+
+
+def test_names_and_paths_may_hold_an_equals_sign(command):
+    write(Path(), "b=0.4", RUN)
+    out = command("evaluate qrels b=0.4 k1=0.9=b=0.4 -m RR")
+    assert [line.split()[0] for line in out.splitlines()] == ["run", "b=0.4", "k1=0.9"]
+
+
+def test_runs_side_by_side_share_their_queries(command):
+    lines = command("evaluate qrels run best.csv -m mean_rank").splitlines()
+    assert [line.split()[1] for line in lines[1:3]] == ["2.5000", "1.5000"]
+    assert "over the 1 query of 2" in lines[-1]
+
+
+def test_output_is_utf8_whatever_the_locale():
+    environment = {**os.environ, "PYTHONIOENCODING": "cp1252"}
+    assert "Σ".encode() in subprocess.check_output([*COMMAND, "measures", "AP"], env=environment)
+
+
+def test_explain(command):
+    assert command("explain qrels run =1+1 -k 2").splitlines()[1:3] == [
+        "   1  x         3.0000  unjudged",
+        "   2  b         2.0000  1",
+    ]
+    assert json.loads(command("explain qrels run =1+1 -k 2 -f json"))["missed"] == {"a": 3}

@@ -7,7 +7,7 @@ import matplotlib
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from support import assert_close, refusal
+from support import assert_close, evaluate, refusal
 
 import irmetrics as ir
 
@@ -58,10 +58,12 @@ def test_latex(comparison):
 def test_html(comparison):
     texts, tags, parser = [], set(), HTMLParser()
     parser.handle_data, parser.handle_starttag = texts.append, lambda tag, _: tags.add(tag)
-    parser.feed(
-        comparison._repr_html_() + ir.evaluate([{"<script>"}], [["<script>"]])._repr_html_()
-    )
-    assert set(NAMES) < set(texts)
+    unmatched = evaluate([{"<script>"}], [["b"]], {"<b>": "RR"})  # its note shows the id
+    groups, explained = unmatched.by(["<script>g"]), ir.explain([{"<script>m"}], [["<script>d"]], 0)
+    for shown in (comparison, unmatched, groups, explained, comparison.by(["<script>c"] * 12)):
+        parser.feed(shown._repr_html_())
+    assert {*NAMES, "<b>", "<script>g", "<script>d", "<script>c"} < set(texts)
+    assert "like '<script>'" in "".join(texts) and "<script>m (not retrieved)" in "".join(texts)
     assert "script" not in tags
 
 
@@ -119,3 +121,72 @@ def test_plots_of_a_comparison(comparison):
     assert legend_of(ax) == ["Mean", "95% bootstrap interval"]
     assert [label.get_text() for label in ax.get_yticklabels()] == NAMES
     assert_close(ax.lines[0].get_xdata(), [1.5, 2.5, 3.5, 4.5])
+
+
+def test_the_precision_recall_curve_takes_rel():
+    qrels, runs = [{1: 1, 2: 2}], {"s": [[1, 2]]}
+    assert_close(ir.curves.precision_recall(qrels, runs, rel=2)["s"].y, 0.5)
+    assert_close(ir.plot.precision_recall(qrels, runs, rel=2).lines[0].get_ydata(), 0.5)
+
+
+@pytest.mark.parametrize("has_legend", [False, True])
+def test_a_plot_keeps_the_callers_legend_entries(has_legend):
+    _, ax = plt.subplots()
+    ax.plot([0, 1], label="$x^2$")
+    if has_legend:
+        ax.legend(title="Mine")
+    ir.plot.precision_recall(QRELS, {"$x^$": RUNS["_hidden"]}, ax=ax)
+    assert legend_of(ax) == ["$x^2$", "$x^$"]
+    assert [text.get_parse_math() for text in ax.get_legend().get_texts()] == [True, False]
+    assert ax.get_legend().get_title().get_text() == "Mine" * has_legend
+
+
+def test_small_values_keep_their_digits():
+    result = ir.evaluate([{1}], [[1, 2]], ["fallout", "P@2"], collection_size=81_001)
+    assert "0.0000123 " in repr(result) and "0.5000" in repr(result)
+    assert "| 0.00 |" in result.to_markdown(digits=2) and ">0.50<" in result.to_html(digits=2)
+    assert "digits" in refusal(result.to_markdown, digits=-1)
+
+
+def test_sorting_moves_the_marks_with_the_rows():
+    c = ir.compare(QRELS, dict(reversed(RUNS.items())), ["mean_rank"])
+    rows = [line.split(" | ") for line in c.to_markdown(sort="mean_rank", digits=1).splitlines()]
+    assert [row[2] for row in rows[2:4]] == ["**1.5**<sup>bcd</sup> |", "2.5<sup>cd</sup> |"]
+    assert "Did you mean" in refusal(c.to_markdown, sort="meanrank")
+
+
+def test_a_baseline_marks_each_systems_own_cell():
+    c = ir.compare(QRELS, RUNS, ["mean_rank"], baseline=NAMES[1])
+    cells = [line.split(None, 2)[2] for line in repr(c).splitlines()[1:5]]
+    assert cells == ["1.5000*↑", "2.5000", "3.5000 ↓", "4.5000 ↓"]
+    assert r"3.5000$^{\downarrow}$" in c.to_latex() and c.to_latex().isascii()
+
+
+def test_a_caption_takes_the_notes(comparison):
+    latex = comparison.to_latex(caption="50% off", label="tab:main_1")
+    assert "\\caption{50\\% off. Bold marks" in latex and r"\label{tab:main_1}" in latex
+    assert "parbox" not in latex
+    assert "label" in refusal(comparison.to_latex, label="a}b")
+
+
+def test_names_that_are_latex_already():
+    runs = {r"\textsc{bm}$_{25}$": RUNS["_hidden"], "b": RUNS["$x^$"]}
+    c = ir.compare(
+        QRELS, runs, {"$F_1$": "f1", "mean_rank": "mean_rank"}, baseline=next(iter(runs))
+    )
+    latex = c.to_latex(escape=False, caption=r"\emph{A}")
+    assert latex.count(r"\textsc{bm}$_{25}$") == 2
+    assert r"& $F_1$ & mean\_rank" in latex and r"\emph{A}" in latex
+
+
+def test_a_contingency_shows_as_its_grid():
+    html = ir.Contingency(tp=8, fp=12, fn=2, tn=978)._repr_html_()
+    cells = re.findall(r">([^<>\n]+)</t", html)
+    assert cells[2:8] == ["Relevant", "tp = 8", "fn = 2", "Not relevant", "fp = 12", "tn = 978"]
+    assert cells[-6:] == ["0.4000", "0.8000", "0.0121", "0.0100", "0.2000", "0.5333"]
+
+
+def test_the_plot_of_thresholds():
+    ax = ir.plot.thresholds(ir.thresholds([set("acz")], [{"a": 0.9, "b": 0.8, "c": 0.8, "d": 0.1}]))
+    assert legend_of(ax) == ["Precision", "Recall", "F1", "Best F, at 0.8"]
+    assert_close(ax.lines[2].get_data(), [[0.9, 0.8, 0.1], [1 / 2, 2 / 3, 4 / 7]])

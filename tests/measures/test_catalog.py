@@ -5,9 +5,9 @@ import math
 import numpy as np
 import pytest
 import reference
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import SIZE, assert_close, evaluate, evaluations, queries, refusal
+from support import LABELS, SIZE, assert_close, evaluate, evaluations, queries, refusal
 
 import irmetrics as ir
 from irmetrics.measures.catalog import CATALOG
@@ -229,3 +229,27 @@ def test_summaries():
     qrels, run = [{1}, {1}, {1}, {1}], [[1], [2, 1], [2, 3, 4, 5, 1], [2]]
     result = evaluate(qrels, run, ["num_ret", "gm_map", "median_first_rank", "first_relevant_rank"])
     assert_close(list(result.values()), [9, (1 * 0.5 * 0.2 * 1e-5) ** 0.25, 3.5, math.inf])
+
+
+def test_a_recall_level_is_not_lost_to_rounding():
+    assert 0.55 * 100 > 55
+    ranking = [*range(55), *range(200, 245), *range(55, 100)]
+    result = evaluate(
+        [range(100)], [ranking], ["IPrec@0.55", "wss(recall=0.55)"], collection_size=1000
+    )
+    assert_close(list(result.values()), [1, 0.945 - 0.45])
+
+
+@settings(max_examples=20)
+@given(st.lists(st.tuples(st.lists(LABELS, max_size=6), st.integers(0, 5)), min_size=1, max_size=3))
+def test_relevant_documents_beyond_a_list_count_as_if_listed(rows):
+    names = [
+        name for name, case in CASES.items() if not case[0].subtopics and "max_label=3" not in name
+    ]
+    counts = [sum(x > 0 for x in labels) + beyond for labels, beyond in rows]
+    sides = ir.from_ranked([labels for labels, _ in rows], n_relevant=counts)
+    for name, found in values(*sides, names).items():
+        judged = [
+            (dict(enumerate(labels + [1] * more)), range(len(labels))) for labels, more in rows
+        ]
+        assert_close(found, [slowly(name, labels, list(ranked)) for labels, ranked in judged], name)

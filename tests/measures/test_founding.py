@@ -150,3 +150,26 @@ def test_mean_rank_is_least_exactly_when_compact(ranking, data):
     least, found = (len(relevant) + 1) / 2, ir.mean_rank(relevant, ranking)
     assert found >= least
     assert (found == least) == (ir.rank_compactness(relevant, ranking) == 1)
+
+
+def test_a_contingency_follows_rel_and_ties():
+    for call, wrap in (
+        (ir.contingency, lambda x: x),
+        (lambda *a, **k: ir.batch.contingency(*a, **k)[0], lambda x: [x]),
+    ):
+        assert call(wrap({1: 1, 2: 2}), wrap([1, 3]), rel=2) == ir.Contingency(tp=0, fp=2, fn=1)
+        found = [
+            call(wrap({1}), wrap({1: 5, 2: 5}), k=1, ties=x).tp for x in ("id", "input", "expected")
+        ]
+        assert found == [0, 1, 0.5]
+
+
+def test_the_cells_must_be_named():
+    with pytest.raises(TypeError):
+        ir.Contingency(1, 2, 3, 4)
+
+
+def test_a_table_of_arrays_can_be_indexed():
+    table = ir.Contingency(tp=[1, 3], fp=[1, 5], fn=[0, 4], tn=9)
+    assert table[1] == ir.Contingency(tp=3, fp=5, fn=4, tn=9)
+    assert table[table.recall > 0.5] == ir.Contingency(tp=[1], fp=[1], fn=[0], tn=[9])

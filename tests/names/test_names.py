@@ -103,3 +103,21 @@ def test_trec_evals_lists_and_groups_expand_under_its_printed_names():
 def test_bad_names(name, words):
     message = refusal(evaluate, [name])
     assert [word for word in words if word not in message] == []
+
+
+@pytest.mark.parametrize("name", ["specificity", "novelty", "coverage", "xy"])
+def test_only_a_slip_of_typing_gets_a_suggestion(name):
+    assert "Did you mean" not in refusal(evaluate, [name])
+
+
+def test_a_mapping_gives_the_keys():
+    assert dict(evaluate({"AP": "RR", "MAP": "AP(rel=2)"})) == {
+        "AP": 0.5,
+        "MAP": (1 / 4 + 2 / 7) / 2,
+    }
+    assert "several" in refusal(evaluate, {"P": "P.5,10"})
+
+
+def test_other_fields_names():
+    names = {"HR@3": "success@3", "R_cap@2": "relative_P@2", "miss_rate": "loss_ratio"}
+    assert evaluate(list(names)) == evaluate(names)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import SIZE, evaluate, evaluations, refusal
+from support import SIZE, assert_identical, evaluate, evaluations, refusal
 
 import irmetrics as ir
 
@@ -83,15 +83,6 @@ def test_ordinary_input_gives_no_warning():
         assert ir.evaluate([{5000}], [range(5001)], "rbp(p=0.5)")["rbp(p=0.5)"] == 0
 
 
-def assert_identical(joined, whole):
-    assert joined.query_ids == whole.query_ids
-    assert joined.diagnostics == whole.diagnostics
-    assert repr(joined) == repr(whole)
-    for name in whole:
-        np.testing.assert_array_equal(joined.per_query[name], whole.per_query[name])
-        np.testing.assert_array_equal(joined[name], whole[name])
-
-
 MEASURES = [
     "AP",
     "nDCG@3",
@@ -151,3 +142,16 @@ def test_concat_refuses_shards_that_do_not_fit():
         "one or more": [],
     }.items():
         assert words in refusal(ir.Result.concat, shards)
+
+
+def test_concat_adds_up_what_exclude_removed():
+    shard = evaluate(*ir.from_labels([[1, 1]], [[0.2, 0.1]], exclude=[[True, False]]), "RR")
+    assert ir.Result.concat([shard, shard]).diagnostics.excluded_relevant == 2
+
+
+def test_a_table_says_what_loss_ratio_counts():
+    qrels, run = [{1: 2}, {1: 1}, {1: 0}], [[1]] * 3
+    text = repr(ir.evaluate(qrels, run, ["loss_ratio", "loss_ratio(rel=2)", "recall"]))
+    assert "loss_ratio counts 1 query with nothing relevant as 1; skip_no_relevant" in text
+    assert "loss_ratio(rel=2) counts 2 queries" in text
+    assert "counts" not in repr(ir.evaluate(qrels, run, ["loss_ratio"], skip_no_relevant=True))

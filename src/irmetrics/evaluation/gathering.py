@@ -56,9 +56,10 @@ class Gathered:
         self._counted, self._whole = counted, whole
         self._sought = qrels.with_zeros() if plan.all_judged else qrels.positive()
         self._entries: list[Entries] = []
-        self._retrieved: Ints = np.zeros(len(qrels), np.int64)
-        self.in_run: Bools | None = np.zeros(len(qrels), bool)  # None if all are
-        self.own: dict[str, Floats] = {key: np.full(len(qrels), np.nan) for key in plan.own}
+        queries = len(qrels)
+        self._retrieved: Ints = np.zeros(queries, np.int64)
+        self.in_run: Bools | None = np.zeros(queries, bool)  # None if all are
+        self.own: dict[str, Floats] = {key: np.full(queries, np.nan) for key in plan.own}
         self.noticing = None if counted is None else Noticing(qrels)
         # Only if a measure needs the collection's size:
         self.seen = join.judged_counts(qrels) if plan.needs_size else None  # judged or retrieved

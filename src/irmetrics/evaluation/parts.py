@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from os import PathLike
 from typing import Any, NamedTuple
 
 from irmetrics.data.retrieved import Retrieved
@@ -29,7 +28,7 @@ class RunSource(NamedTuple):
         run = prepared_run(source, reading.order, duplicates) if run is None else run
         if run is not None:
             take(run)
-        elif whole or not isinstance(source, str | PathLike):
+        elif whole or not (isinstance(source, str) or hasattr(type(source), "__fspath__")):
             take(check_run(read(source, reading), reading.order, duplicates))
         else:
             checks = [partial(step, order=reading.order, duplicates=duplicates) for step in CHECKS]  # type: ignore[call-arg]

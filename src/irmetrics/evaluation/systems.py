@@ -168,16 +168,13 @@ def scores_of(
 def _hits(scored: Scored) -> tuple[Ints, Ints]:
     """For each query, the relevant documents that the measures met, and those of them in ties."""
     rankings, tie = scored.run.rankings, scored.run.tie
-    query, queries = rankings.query, len(rankings.retrieved)
-    if not rankings.judged.only_positive:
-        positive = rankings.label > 0
-        query, tie = query[positive], None if tie is None else tie[positive]
+    queries = len(rankings.retrieved)
     tied = (
         np.zeros(queries, np.int64)
         if tie is None
-        else np.bincount(query[tie > 1], minlength=queries)
+        else np.bincount(rankings.query[(tie > 1) & (rankings.label > 0)], minlength=queries)
     )
-    return np.bincount(query, minlength=queries), tied
+    return rankings.only_relevant(None).entries(), tied
 
 
 def _plain(size: Any) -> int | str:

@@ -76,6 +76,14 @@ class Rankings:
 
     def __post_init__(self) -> None:
         self.memo: dict[Hashable, Any] = {}  # work that several measures share
+        self._deepest = self.rank.item(self.rank.argmax()) if len(self.rank) else 0
+        self._entries: Ints | None = None
+
+    def entries(self) -> Ints:
+        """How many entries each query has."""
+        if self._entries is None:
+            self._entries = np.bincount(self.query, minlength=len(self.retrieved))
+        return self._entries
 
     @property
     def size(self) -> Floats:
@@ -105,6 +113,8 @@ class Rankings:
 
     def within(self, chosen: Bools | None, k: float | Floats) -> Floats:
         """How many entries, or chosen ones, are in each query's top k. k may differ by query."""
+        if chosen is None and self.tie is None and type(k) is float and k >= self._deepest:
+            return self.entries()
         depth = k[self.query] if isinstance(k, np.ndarray) else _whole(k)
         if self.tie is not None:
             share = np.clip((depth - self.rank + 1) / self.tie, 0, 1)
@@ -120,6 +130,8 @@ class Rankings:
     def places(self, values: Floats, k: float) -> Places:
         """The ranks in the top k at which the entries' values stand."""
         if self.tie is None:
+            if k >= self._deepest and np.count_nonzero(values) == len(values):
+                return Places(len(self.retrieved), self.query, self.rank, values)
             at = np.logical_and(values, self.rank <= _whole(k)).nonzero()[0]
             return Places(len(self.retrieved), self.query[at], self.rank[at], values[at])
         return self._ties(values, k).places(len(self.retrieved))
@@ -137,7 +149,7 @@ class Rankings:
         if self.tie is None:
             relevant = self.only_relevant(rel)
             query, rank = relevant.query, relevant.rank
-            if k < inf:
+            if k < relevant._deepest:
                 at = (rank <= _whole(k)).nonzero()[0]
                 query, rank = query[at], rank[at]
             hits = Places(queries, query, rank, None), _above(query, queries, 1.0)
@@ -158,11 +170,10 @@ class Rankings:
         return closed.hits(rel, k)
 
     def first_hits(self, rel: float | None, k: float) -> Places:
-        """The place of each query's first hit; in an open tie, each place with its chance."""
+        """The chance, at each place, that it holds its query's first hit."""
         if self.tie is None:
             hits, nth = self.hits(rel, k)
-            at = (nth == 1).nonzero()[0]
-            return Places(hits.queries, hits.query[at], hits.rank[at], None)
+            return Places(hits.queries, hits.query, hits.rank, nth == 1.0)
         ties = self._ties(is_relevant(self.label, rel), k)
         first = _above(ties.query, len(self.retrieved)) == 0
         ties = _Ties(*(column[first] for column in ties))

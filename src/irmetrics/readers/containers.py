@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from itertools import chain, compress, repeat
+from itertools import accumulate, chain, compress, repeat
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from irmetrics.ids.rule import Id, id_array
 from irmetrics.ids.stores import ArrayIds, BorrowedIds, Store
 from irmetrics.readers.arrays import TWO_ARRAYS, is_scores_and_ids, read_flat
 from irmetrics.readers.raw import Noticed, RawRows, Reading
-from irmetrics.readers.roles import named_roles
+from irmetrics.readers.roles import names_columns
 from irmetrics.readers.values import DictValues, label_array, pack_floats, pack_numbers
 from irmetrics.segments import Array, Ints, lengths_of, offsets_of
 
@@ -27,7 +27,7 @@ _UNREAD = ArrayIds(np.empty(0, np.int64))
 
 def read_mapping(source: Mapping[Any, Any], reading: Reading, name: str) -> RawRows:
     """A collection for each query id."""
-    if len(source) <= _MOST_COLUMNS and {"query", "doc"} <= named_roles(source, reading):
+    if len(source) <= _MOST_COLUMNS and names_columns(source, reading):
         raise InputError(
             f"{name}: the keys {listed(source)} look like columns, not query ids. "
             "Pass a data frame, or a list with a record for each row."
@@ -86,8 +86,8 @@ def read_containers(
 
 
 def _offsets(sources: Sequence[Any]) -> Ints:
-    if len(sources) == 1:
-        return np.array((0, len(sources[0])), np.int64)
+    if len(sources) < 100:
+        return np.array([0, *accumulate(map(len, sources))], np.int64)
     return offsets_of(np.fromiter(map(len, sources), np.int64, len(sources)))
 
 

@@ -32,6 +32,7 @@ _ROLES_OF = {
 # Among several names for one role, these beat all others. PyTerrier's docid is an internal number.
 _STRONG = ({"queryid", "qid"}, {"docno"}, {"docid"})
 _WEAK = {"label": "score", "subtopic": "iteration"}
+_IN_DOC_NAMES = ("doc", "id", "item")
 _IGNORED = str.maketrans("", "", " -_\t\xa0\ufeff")
 _SAVED_INDEX = ("unnamed:", "indexlevel")
 
@@ -71,6 +72,14 @@ def named_roles(names: Iterable[object], reading: Reading) -> set[str]:
     return (roles - {"subtopic"}) | {
         role for role, name in chosen if isinstance(name, str) and plain_name(name) in present
     }
+
+
+def names_columns(keys: Iterable[object], reading: Reading) -> bool:
+    """Whether a mapping's keys name a column of queries and one of documents."""
+    text = "".join([key for key in keys if isinstance(key, str)]).lower()
+    if reading.columns is None and not any(map(text.__contains__, _IN_DOC_NAMES)):
+        return False  # as for most query ids, and much sooner
+    return {"query", "doc"} <= named_roles(keys, reading)
 
 
 def find_roles(

@@ -21,6 +21,7 @@ RESULT_FORMAT = "irmetrics-result"
 LARGEST_DOCUMENT = 1 << 30  # bytes
 
 _OPENING = re.compile(rb'(?:\s*#(?:[ \t].*)?\n)*\s*(?=\{\s*["}]|\[\s*[\[{\]])')
+_MEMBER = re.compile(r'[ \t\n\r]*([{,])[ \t\n\r]*("(?:[^"\\]|\\.)*")[ \t\n\r]*:[ \t\n\r]*')
 _TOO_DEEP = (
     "the JSON is nested too deeply. Use {query: {doc: value}}, {query: [doc, ...]} or flat records."
 )
@@ -49,7 +50,7 @@ def decode(text: str) -> Any:
     """
     if len(text) < 1000:
         return _decode_pairs(text)
-    document = json.loads(text)
+    document = _by_member(text) or json.loads(text)
     colons, keys, level = text.count(":"), 0, [document]
     for _ in range(3):  # queries, their lists, and records
         dicts = [each for each in level if type(each) is dict]
@@ -65,6 +66,17 @@ def decode(text: str) -> Any:
         return document
     del document, level, dicts
     return _decode_pairs(text)
+
+
+def _by_member(text: str) -> dict[str, Any] | None:
+    """A whole object, or None. `json` keeps a table of all keys, which is slow once it is large."""
+    document, at, parse = {}, 0, json.JSONDecoder().raw_decode
+    with suppress(ValueError):
+        while (match := _MEMBER.match(text, at)) and (match[1] == "{") == (at == 0):
+            key = parse(match[2])[0]
+            document[key], at = parse(text, match.end())
+        return document if text[at:].strip(" \t\n\r") == "}" else None
+    return None
 
 
 def begins_as_result(head: bytes) -> bool:
