@@ -1,5 +1,6 @@
 """Stored results in the commands, and the gate for builds."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -62,3 +63,39 @@ def test_an_error_overwrites_nothing(line):
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert main(line.split()) == 1
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def gate(line):
+    return main(f"compare {line} --baseline base --fail-if-worse".split())
+
+
+def test_wilcoxons_verdict_follows_the_ranks_and_not_the_mean():
+    for name, values in {"steady": [0.5] * 38 + [0, 0], "lucky": [0.49] * 38 + [1, 1]}.items():
+        ir.Result.from_values({"m": dict(enumerate(values))}).save(name)
+    assert gate("base=steady lucky --test wilcoxon") == 3
+    assert gate("base=lucky steady --test wilcoxon") == 0
+
+
+def test_the_gate_says_what_it_cannot_guard(capsys):
+    ir.evaluate("qrels", "good", {"RR": "RR", "mine": lambda _, ids: len(ids)}).save("own")
+    assert gate("qrels base=own good") == 0
+    assert "cannot fail on mine" in capsys.readouterr().err
+    ir.evaluate([{"a": 1, "x": 0}] * 8, [["x"]] * 8, ["RR"]).save("zeros")
+    assert gate("base=zeros new=zeros") == 1
+    assert "could do no worse" in capsys.readouterr().err
+
+
+def test_a_stored_result_may_be_reformatted_but_not_scored_again(capsys):
+    Path("sorted").write_text(json.dumps(json.loads(Path("good.json").read_text()), sort_keys=True))
+    assert gate("base=sorted poor.json") == 3
+    assert gate("base=sorted poor.json --ties worst") == 1
+    assert "not scored with that --ties" in capsys.readouterr().err
+
+
+def test_advice_on_columns_is_for_one_file(capsys):
+    Path("ratings").write_text("0 a 5 100\n1 x 5 200\n0 y 5 300\n")
+    assert main(["evaluate", "ratings", "good"]) == 1
+    flag = "--qrels-columns query=0,doc=1,label=2"
+    assert flag in capsys.readouterr().err
+    assert main(f"evaluate ratings good -m RR {flag}".split()) == 0
+    assert "0.7500" in capsys.readouterr().out

@@ -10,6 +10,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -298,3 +299,19 @@ def test_integers_need_not_have_64_bits_by_default(monkeypatch):
     for name in ("arange", "array", "full", "cumsum"):
         monkeypatch.setattr(np, name, narrow(getattr(np, name)))
     assert evaluate(qrels, run, ["AP", "Rndcg"]) == expected
+
+
+def test_slices_of_a_frame_go_on_counting():
+    frame = pd.DataFrame({"rel": [[1], [2], [3], [4]], "ret": [[1], [0, 2], [3], [0, 4]]})
+    accumulator = ir.Accumulator(["AP"])
+    for rows in (frame[:2], frame[2:]):
+        accumulator.add(rows.rel, rows.ret)
+    assert accumulator.result().per_query["AP"].tolist() == [1, 0.5, 1, 0.5]
+
+
+def test_a_part_that_judges_nothing_is_no_query_in_common():
+    accumulator = ir.Accumulator(["AP"])
+    accumulator.add({"a": {1}}, {})
+    accumulator.add({"b": {}}, {"b": [1]})
+    with pytest.raises(ir.InputError, match="No judged query is in the run"):
+        accumulator.result()

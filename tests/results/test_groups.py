@@ -106,3 +106,12 @@ def test_with_many_queries_it_is_the_t_interval():
     values = np.random.default_rng(0).lognormal(size=30_000)
     expected = stats.t.interval(0.95, len(values) - 1, values.mean(), stats.sem(values))
     assert of_values(values).interval("x") == approx(expected, abs=0.15 * stats.sem(values))
+
+
+def test_names_keep_their_meaning():
+    result = ir.Result.from_values({"# hits": {1: 0.5, 2: np.nan}, "queries": {1: 0.2, 2: 0.4}})
+    groups = result.by(["x", "x"])
+    assert "\n#" not in groups.to_markdown()
+    assert groups.to_pandas().shape == (1, 3)
+    days = np.array(["2020-01-01", "2020-01-02"], "datetime64[ns]")
+    assert list(result.by(days)) == list(days)

@@ -110,6 +110,8 @@ def test_a_damaged_file_is_refused_or_still_whole(tmp_path):
     for words, content in {
         "not whole JSON": text[:-9],
         "checksum": text.replace("0.5", "0.6"),
+        "match its checksum": text.replace('["q1", "q2", "q3"]', '["q3", "q2", "q1"]'),
+        "content does not match": text.replace('"higher"', '"lower"'),
         "Upgrade": text.replace('"version": 1', '"version": 2'),
         "not a stored result": '{"MRR": 0.5}',
     }.items():

@@ -159,6 +159,11 @@ def agreement(first: Source, second: Source, rel: float | None = None) -> Agreem
     """
     rel = None if rel is None else checks.not_negative("rel", rel)
     mine, theirs = _read(first, "first"), _read(second, "second")
+    if all(rows.names is None and (rows.labels == 1).all() for rows in (mine, theirs)):
+        raise InputError(
+            "Both judgments were read as ids with no labels. Give {query: {doc: label}}; for two "
+            "lists of labels, pass [dict(enumerate(labels))] for each."
+        )
     as_run = Retrieved(theirs.name, theirs.queries, theirs.offsets, theirs.ids, None, theirs.index)
     positions, labels = find(mine, Part(as_run, pair_queries(theirs, mine)))
     if not len(positions):

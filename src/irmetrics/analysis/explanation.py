@@ -49,7 +49,10 @@ class Explanation(Shown):
         rank, docs, scores, labels = self._columns.values()
         columns = [Column("rank", rank, 0), Column("document", docs)]
         if any(score == score for score in scores):
-            columns.append(Column("score", scores, digits_for(scores, digits)))
+            places = digits_for(scores, digits)
+            while digits is None and 0 < places < 17 and _look_tied(scores, places):
+                places += 1
+            columns.append(Column("score", scores, places))
         columns.append(Column("label", ["unjudged" if x != x else f"{x:g}" for x in labels]))
         missed = [
             f"{doc} ({'not retrieved' if at is None else f'rank {at:,}'})"
@@ -58,6 +61,12 @@ class Explanation(Shown):
         more = len(self._missed) - len(missed)
         note = f"Missed: {', '.join(missed)}{f', and {more:,} more' * bool(more)}."
         return Table(columns, self._notes + [note] * bool(missed))
+
+
+def _look_tied(scores: Any, places: int) -> bool:
+    """Whether scores that differ would be shown alike."""
+    distinct = {score for score in scores if score == score}
+    return len({f"{score:.{places}f}" for score in distinct}) < len(distinct)
 
 
 @public

@@ -94,6 +94,8 @@ class Thresholds(Shown):
         return Table(self._columns(slice(None), None)).pandas()
 
     def __getitem__(self, at: int) -> Point:
+        if not isinstance(at, int | np.integer):
+            raise InputError("Give one point's number. For several, index .threshold and .table.")
         return Point(float(self._threshold[at]), self.table[at])
 
     def __len__(self) -> int:

@@ -145,4 +145,6 @@ def _labels(text: str) -> dict[str, Any]:
     pairs = [part.rpartition("=") for part in text.split(",")]
     if not all(sign for _, sign, _ in pairs):
         raise argparse.ArgumentTypeError(f"write it like E=1,S=0.1,I=0, not {text!r}")
+    if len({label.strip() for label, _, _ in pairs}) < len(pairs):
+        raise argparse.ArgumentTypeError(f"give each label once, not {text!r}")
     return {label.strip(): literal(value) if value.strip() else None for label, _, value in pairs}

@@ -52,8 +52,11 @@ def _evaluate(args: Namespace) -> str:
 def _check_save(target: str, qrels: str, runs: list[str]) -> None:
     if len(runs) > 1:
         raise InputError("--save stores one run's result. Evaluate each run on its own.")
+    if target == "-":
+        raise InputError("--save writes a file. Name one; for standard output, use -f json.")
     for path in (qrels, *runs) if os.path.exists(target) else ():
-        if os.path.exists(path) and os.path.samefile(path, target):
+        source: str | int = 0 if path == "-" else path  # standard input may be that file
+        if os.path.exists(source) and os.path.samefile(source, target):
             raise InputError(f"--save would write over the input {shown(path)}. Name another file.")
 
 

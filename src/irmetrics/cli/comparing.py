@@ -47,10 +47,16 @@ def compare(args: Namespace) -> tuple[str, int]:
         results, doubts = scored_together(qrels_in(args), runs, plan, options_in(args))
     elif not needs_no_qrels:
         _check_judgments(args, stored)
+    if not runs:
+        _check_options(args, stored)
     if stored:
         keys = list(plan.requests) if runs and args.measures else args.measures
         results = aligned({name: (results | stored)[name] for name in paths}, keys)
         doubts += warnings_of({name: results[name] for name in stored})
+        kept = next(iter(results.values()))
+        dropped = [key for key in stored.get(settings.baseline or "", ()) if key not in kept]
+        if dropped and args.fail_if_worse and not args.measures:
+            doubts.append(f"The gate cannot fail on {', '.join(dropped)}: only some have it.")
     comparison = tested(results, settings, doubts, lenient=args.tolerance is not None)
     worse = failures(comparison, args.tolerance) if args.fail_if_worse else []
     warn(worse)
@@ -73,6 +79,18 @@ def _measures_in(stored: dict[str, Result]) -> dict[str, str]:
             if plan_for(about.name or key) and (about.bounds or not about.name):
                 names[key] = about.name or key
     return names
+
+
+def _check_options(args: Namespace, stored: dict[str, Result]) -> None:
+    """Stored results cannot be scored again, so a flag that would change them is refused."""
+    for name, result in stored.items():
+        for option, used in result.diagnostics.conventions.items():
+            is_scoring = option in ("ties", "collection_size", "skip_missing", "skip_no_relevant")
+            if is_scoring and (given := vars(args)[option]) and given != used:
+                raise InputError(
+                    f"{shown(name)} was not scored with that --{option.replace('_', '-')}. Leave "
+                    "the flag out, or evaluate its run again."
+                )
 
 
 def _check_judgments(args: Namespace, stored: dict[str, Result]) -> None:

@@ -10,6 +10,7 @@ from irmetrics.comparison.resampling import ROUNDING
 from irmetrics.comparison.tabulating import leads
 from irmetrics.comparison.testing import Family
 from irmetrics.errors import InputError, shown, warn
+from irmetrics.results.result import Result
 from irmetrics.results.together import shared_summaries
 
 FAILED = 3
@@ -34,24 +35,32 @@ def failures(comparison: Comparison, tolerance: float | None) -> list[str]:
         )
     about = results[baseline]._scores.about
     directed = [key for key in about if about[key].sign]
-    guarded = [key for key in directed if tolerance is not None or _can_reject(comparison, key)]
+    can_fall = [key for key in directed if not _is_at_worst(results[baseline], key)]
+    guarded = [key for key in can_fall if tolerance is not None or _can_reject(comparison, key)]
     if not guarded or len(results) < 2:
-        raise InputError(
-            "The gate cannot fail: no difference could be significant here. Add queries, name a "
-            "mean that has a direction, or let --tolerance decide."
-        )
-    if unguarded := [key for key in directed if key not in guarded]:
+        reason = "no difference could be significant. Add queries, or let --tolerance decide"
+        if not can_fall:
+            reason = "the baseline could do no worse. Check it, and name a measure with a direction"
+        raise InputError(f"The gate cannot fail: {reason}.")
+    if floored := [key for key in directed if key not in can_fall]:
+        warn([f"The gate cannot fail on {', '.join(floored)}: the baseline could do no worse."])
+    if unguarded := [key for key in can_fall if key not in guarded]:
         warn([f"The gate cannot fail on {', '.join(unguarded)}. With --tolerance it could."])
     if tolerance is not None:
         return [text for key in guarded for text in _beyond(comparison, baseline, key, tolerance)]
     return [
         f"{shown(loser)} is significantly worse than {shown(baseline)} on {key}."
         for key in guarded
-        for winner, loser in leads(
-            results, key, comparison._families[key], comparison.settings.alpha
-        )
+        for winner, loser in leads(results, key, comparison._families[key], comparison.settings)
         if winner == baseline
     ]
+
+
+def _is_at_worst(result: Result, key: str) -> bool:
+    about = result._scores.about[key]
+    return about.bounds is not None and bool(
+        (result.per_query[key] == about.bounds[about.sign < 0]).all()
+    )
 
 
 def _can_reject(comparison: Comparison, key: str) -> bool:

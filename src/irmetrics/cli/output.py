@@ -79,7 +79,7 @@ def _with_beats(comparison: Comparison, table: Table) -> Table:
 
     results, families, settings = comparison.results, comparison._families, comparison.settings
     beats = [
-        Column(f"{key} beats", letters(list(results), leads(results, key, family, settings.alpha)))
+        Column(f"{key} beats", letters(list(results), leads(results, key, family, settings)))
         for key, family in families.items()
     ]
     columns = [table.columns[0]._replace(name="row"), *table.columns[1:], *beats]

@@ -26,4 +26,6 @@ def as_flags(message: str) -> str:
 
 def _columns_flag(match: re.Match[str]) -> str:
     roles = re.sub(r"""["']|(?<=,) |None""", "", match[1].replace(": ", "="))
-    return f"--columns {roles}"
+    # Advice on one file must not change how the other is read.
+    side = "qrels-" if "label=" in roles else "run-" if re.search("score=|rank=", roles) else ""
+    return f"--{side}columns {roles}"

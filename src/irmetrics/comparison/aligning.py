@@ -93,21 +93,26 @@ def _about(key: str, scores: Mapping[str, Scores]) -> About:
 
 def _check_alike(first: str, model: Scores, name: str, scores: Scores) -> None:
     both = f"{shown(first)} and {shown(name)}"
-    for option in ("ties", "collection_size"):
-        mine, theirs = (each.diagnostics.conventions[option] for each in (model, scores))
-        if mine != theirs:
-            raise InputError(
-                f"{both} were scored with {option}={shown(mine)} and {option}={shown(theirs)}. "
-                f"Evaluate both with the same {option}."
-            )
     one: Any = model.tallies
     other: Any = scores.tallies
+    mine, theirs = (each.diagnostics.conventions["ties"] for each in (model, scores))
+    if mine != theirs:
+        raise InputError(
+            f"{both} were scored with ties={shown(mine)} and ties={shown(theirs)}. Evaluate both "
+            "with the same ties."
+        )
     if (differs := judged_otherwise(one, other)).any():
         raise InputError(
             f"{both} were scored on different judgments, as for query "
             f"{shown(model.query_ids[differs.argmax()])}. Evaluate both runs on the same ones."
         )
     known = one.collection_size is not None and other.collection_size is not None
+    sizes = [each.diagnostics.conventions["collection_size"] for each in (model, scores)]
+    if not known and sizes[0] != sizes[1]:
+        raise InputError(
+            f"{both} were scored with collection_size={shown(sizes[0])} and "
+            f"collection_size={shown(sizes[1])}. Give both one collection_size."
+        )
     if known and (differs := one.collection_size != other.collection_size).any():
         raise InputError(
             f"{both} have different collection sizes for query "

@@ -28,6 +28,7 @@ class SideBySide(tabulating.ShownSystems, Mapping[Any, Any]):
         self._blocks, self._average = _blocks, _average
 
     def __getitem__(self, name: Any) -> Any:
+        name = name if name in self._blocks else str(name)
         if name not in self._blocks:
             raise KeyError(f"{shown(name)} is not among {listed(self, 12)}.")
         return self._blocks[name]
@@ -44,7 +45,7 @@ class SideBySide(tabulating.ShownSystems, Mapping[Any, Any]):
         if sort is not None:
             columns = {(c.block, c.name): c for c in self._columns(names, None, True)}
             key = (str(sort[0]), sort[-1]) if isinstance(sort, tuple) and sort else (None, sort)
-            if key not in columns:
+            if not isinstance(key[1], str) or key not in columns:
                 check_choice("measure to sort by", sort, self._shared())
                 key = (AVERAGE, sort)
             names = tabulating.best_first(names, columns[key].values, self._sign(key[1]))

@@ -10,7 +10,7 @@ import numpy as np
 
 from irmetrics.comparison.resampling import ROUNDING, is_exact, randomization
 from irmetrics.extras import require
-from irmetrics.segments import Floats, inverse
+from irmetrics.segments import Floats, Ints, inverse
 
 _EXACT_RANKS = 50  # as in scipy 1.15 and later,
 _EXACT_TIED_RANKS = 13  # whose earlier versions chose otherwise
@@ -57,13 +57,21 @@ def t_test(gaps: Floats) -> float:
     return float(2 * require("scipy.stats", 'test="t"').t.sf(t, len(gaps) - 1))
 
 
+def signed_ranks(gaps: Floats) -> Ints:
+    """Twice the mean rank by size of each difference that is not 0, with its sign."""
+    gaps = gaps[gaps != 0]
+    _, tie, sizes = np.unique(np.abs(gaps), return_inverse=True, return_counts=True)
+    ranks = (2 * sizes.cumsum(dtype=np.int64) - sizes + 1)[tie]
+    signed: Ints = np.where(gaps > 0, ranks, -ranks)
+    return signed
+
+
 def wilcoxon(gaps: Floats) -> float:
     """The signed-rank p-value of tidy differences that are not all 0. Zeros leave it."""
-    signed = gaps[gaps != 0]
-    _, tie, sizes = np.unique(np.abs(signed), return_inverse=True, return_counts=True)
-    ranks = (2 * sizes.cumsum(dtype=np.int64) - sizes + 1)[tie]  # twice the mean rank of each tie
+    signed = signed_ranks(gaps)
+    ranks = np.abs(signed)
     lesser = int(min(ranks[signed > 0].sum(), ranks[signed < 0].sum()))
-    if len(gaps) > (_EXACT_RANKS if len(sizes) == len(gaps) else _EXACT_TIED_RANKS):
+    if len(gaps) > (_EXACT_RANKS if len(np.unique(ranks)) == len(gaps) else _EXACT_TIED_RANKS):
         variance = float((ranks.astype(np.float64) ** 2).sum()) / 4
         return erfc((ranks.sum() / 2 - lesser) / (2 * variance) ** 0.5)
     chances = np.zeros(ranks.sum() + 1)  # of each sum of the ranks that get a plus

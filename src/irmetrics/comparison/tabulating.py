@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from irmetrics.comparison.corrections import CORRECTIONS
-from irmetrics.comparison.paired import differences
+from irmetrics.comparison.paired import signed_ranks, tidy_differences
 from irmetrics.comparison.resampling import ROUNDING
 from irmetrics.comparison.settings import RESAMPLED, TESTS, Settings
 from irmetrics.comparison.testing import Family, unreachable
@@ -94,15 +94,19 @@ def best_rows(values: Sequence[float], sign: int) -> list[int]:
 
 
 def leads(
-    results: Mapping[str, Result], key: str, family: Any, alpha: float
+    results: Mapping[str, Result], key: str, family: Any, settings: Settings
 ) -> list[tuple[str, str]]:
     """The significant pairs of a measure, with the better system first."""
     found = []
     pairs = zip(family.pairs, family.adjusted, strict=True) if isinstance(family, Family) else ()
     for (one, other), p_value in pairs:
-        if p_value <= alpha:
-            gaps = differences(*(results[name].per_query[key] / 2 for name in (one, other)))
-            if lead := summarise("mean", gaps) * results[one]._scores.about[key].sign:
+        if p_value <= settings.alpha:
+            gaps = tidy_differences(*(results[name].per_query[key] / 2 for name in (one, other)))
+            # Wilcoxon's test speaks of ranks, which may point against the mean.
+            lead = (
+                signed_ranks(gaps).sum() if settings.test == "wilcoxon" else summarise("mean", gaps)
+            )
+            if lead := lead * results[one]._scores.about[key].sign:
                 found.append((one, other) if lead > 0 else (other, one))
     return found
 
@@ -128,7 +132,7 @@ def measure_columns(
     for key, about in rows[0]._scores.about.items():
         values, pairs = (
             shared_summaries(rows, key)[0],
-            leads(results, key, families.get(key), settings.alpha),
+            leads(results, key, families.get(key), settings),
         )
         marks = letters(names, pairs)
         if (baseline := settings.baseline) is not None:

@@ -24,7 +24,11 @@ def positions_among(rows: Rows, ids: Any, method: str) -> Ints:
     """The positions of the entries that a user's `ids` name for their query."""
     given: Rows
     if isinstance(ids, Prepared):
-        given = ids._rows if isinstance(ids._rows, Judgments) else ids._rows.compact()
+        held = ids._rows
+        if isinstance(held, Judgments):
+            given = held.positive() if held.sparse else held
+        else:
+            given = held.compact()
     else:
         given = read(ids, Reading("ids to drop")).without_padding()
     if not len(given):

@@ -28,11 +28,17 @@ def check_judgments(
     if combine is not None:
         check_choice("combine", combine, get_args(Combine))
     raw = raw.without_padding()
-    if raw.values is None:
+    scale, has_labels = {} if labels is None else _scale(labels), raw.values is not None
+    if not has_labels:
         raw.values = np.ones(raw.offsets.item(-1))
-    else:
-        if labels is not None or raw.words is not None:
-            raw = _relabelled(raw, _scale({} if labels is None else labels))
+        if len(raw.values) and scale.keys() - {""} and 1 not in scale:
+            raise InputError(
+                f"{raw.name}: labels was given, but only ids were read. Name the column that "
+                'holds the labels with columns={"label": ...}.'
+            )
+    if scale or raw.words is not None:
+        raw = _relabelled(raw, scale)
+    if has_labels:
         _check_labels(raw)
     rows = Judgments(
         *(raw.name, raw.queries, raw.offsets, raw.ids, raw.grid, raw.index),
@@ -87,13 +93,18 @@ def _scale(labels: Any) -> dict[str | float, float]:
         if isinstance(label, str):
             scale[label] = value
             with suppress(ValueError):
-                scale.setdefault(float(label), value)
+                scale.setdefault("" if (number := float(label)) != number else number, value)
         elif label is None or label != label:
             scale[""] = value
         else:
-            number = int(label) if isinstance(label, bool | np.bool_) else label
-            scale[checks.finite("A key of labels that is not text", number)] = value
+            key = int(label) if isinstance(label, bool | np.bool_) else label
+            scale[checks.finite("A key of labels that is not text", key)] = value
     return scale
+
+
+def label_words(labels: Any) -> frozenset[str]:
+    """The keys of the user's `labels` that are text, by which a file's rows can be told."""
+    return frozenset(() if labels is None else (x for x in _scale(labels) if isinstance(x, str)))
 
 
 def _relabelled(raw: RawRows, scale: dict[str | float, float]) -> RawRows:

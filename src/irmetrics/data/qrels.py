@@ -10,7 +10,7 @@ import numpy as np
 
 from irmetrics.data import views
 from irmetrics.data.editing import mapped_ids, positions_among
-from irmetrics.data.judging import check_judgments
+from irmetrics.data.judging import check_judgments, label_words
 from irmetrics.data.judgments import Judgments
 from irmetrics.data.prepared import Prepared
 from irmetrics.data.sources import rows_in
@@ -55,7 +55,9 @@ class Qrels(Prepared[Judgments, dict[Any, float]]):
         encoding: str = "utf-8-sig",
         progress: bool = False,
     ) -> None:
-        reading = Reading("judgments", columns, encoding, None, progress)
+        reading = Reading(
+            "judgments", columns, encoding, None, progress, False, label_words(labels)
+        )
         rows = rows_in(source, Judgments)
         if rows is None:
             raw = read(source, reading)

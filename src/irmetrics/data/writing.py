@@ -15,11 +15,13 @@ from irmetrics.data.judgments import Judgments
 from irmetrics.data.lines import joined_lines, number_text
 from irmetrics.data.placing import in_rank_order
 from irmetrics.data.retrieved import Retrieved
+from irmetrics.data.sources import judgments_of
 from irmetrics.errors import InputError, counted, listed, shown, warn
 from irmetrics.hints import FilePath
 from irmetrics.ids.packing import pack, unpack
 from irmetrics.ids.rows import Rows
 from irmetrics.ids.rule import Id
+from irmetrics.readers.raw import Reading
 from irmetrics.saving import path_name, suffixes, write_whole
 from irmetrics.segments import Array, Bools, Ints, lengths_of, ranges, spans
 
@@ -64,7 +66,17 @@ def save_judgments(qrels: Judgments, path: FilePath) -> None:
         return [second, docs[entries], number_text(views.whole_if_all_are(labels[entries]))]
 
     _write_trec(path, qrels, offsets, docs, fields)
+    if code is not None and not _shows_subtopics(path):
+        layout = '{"query": 0, "subtopic": 1, "doc": 2, "label": 3}'
+        warn([f"The file does not show that it holds subtopics. Read it with columns={layout}."])
     return _warn_of_lost(qrels, lost, "no judgment")
+
+
+def _shows_subtopics(path: FilePath) -> bool:
+    try:
+        return judgments_of(path, Reading("judgments")).subtopics is not None
+    except InputError:
+        return False
 
 
 def _is_json(path: FilePath) -> bool:
@@ -114,9 +126,12 @@ def _check_fit(ids: Array, what: str) -> None:
 
 
 def _unfit(what: str, id_: str) -> InputError:
+    advice = 'Save as JSON, with a name that ends in ".json".'
+    if what == "subtopic":
+        advice = "Write to_pandas() with pandas."
     return InputError(
         f"A TREC file cannot hold the {what} id {shown(id_)}: it would be read back as something "
-        'else. Save as JSON, with a name that ends in ".json".'
+        f"else. {advice}"
     )
 
 

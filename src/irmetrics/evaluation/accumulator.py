@@ -133,6 +133,10 @@ class Accumulator:
             labels = range(len(judged)) if judged.index is None else judged.index.labels
             judged = replace(judged, index=Index(labels, range(first, first + len(judged))))
         part = score_part(judged, run, self._plan, self._options, first)
+        numbers = list(range(first, first + part.queries))
+        if first and self._parts[0].names is None and list(part.names or ()) == numbers:
+            # A later slice of a frame, whose index goes on counting.
+            part = part._replace(names=None, scores=part.scores._replace(positions=part.queries))
         ids = [*(part.names or ()), *part.scores.diagnostics.unjudged_queries]
         if not self._seen.isdisjoint(map(str, ids)):
             twice = next(query for query in ids if str(query) in self._seen)

@@ -107,7 +107,10 @@ class Gathered:
     def _doubts_of(self, part: Part) -> Doubts:
         (run, judged_as), qrels = part, self._qrels
         cleared = self._options.ties or (self._entries and self.doubts.swap is None)
-        in_common = self.in_run is None or bool(np.count_nonzero(self.in_run & qrels.is_judged))
+        if self.in_run is None:  # whole judgments that judge nothing are refused elsewhere
+            in_common = self._whole or bool(qrels.is_judged.any())
+        else:
+            in_common = bool(np.count_nonzero(self.in_run & qrels.is_judged))
         if judged_as is not None and self._counted is None:  # even an empty query has a value
             in_common = bool(judged_as.max(initial=-1) >= 0)
         return Doubts(

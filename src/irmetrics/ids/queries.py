@@ -54,9 +54,10 @@ class Finder:
 
     def chosen(self, queries: Any, name: str) -> Ints:
         """The places of a user's queries, each of which must be here, and be given once."""
-        if isinstance(queries, str | bytes) or not isinstance(queries, Iterable):
-            raise InputError(f"{name} takes a list of query ids, not {shown(queries)}.")
         given = queries.tolist() if hasattr(queries, "tolist") else queries
+        is_mask = getattr(getattr(queries, "dtype", None), "kind", "") == "b"
+        if is_mask or isinstance(given, str | bytes) or not isinstance(given, Iterable):
+            raise InputError(f"{name} takes a list of query ids, not {shown(queries)}.")
         wanted = of_one_kind(canonical_ids(given, lambda at: f"{name}, entry {at}"))
         places = self.places(wanted)
         if places.min(initial=0) < 0:

@@ -18,9 +18,11 @@ from irmetrics.readers.raw import RawRows
 from irmetrics.readers.values import float_array, label_array
 from irmetrics.segments import Array, Bools, Floats, Ints, lengths_of, offsets_of, run_offsets
 
-_ITEM = r"""(?:'[^']*'|"[^"]*"|-?[\d.]+|np\.\w+\([^()]*\))"""
+_QUOTED = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
+_ITEM = rf"(?:{_QUOTED}|-?[\d.]+|np\.\w+\([^()]*\))"
 _ITEMS = rf"\s*{_ITEM}(?:[,\s]+{_ITEM})*\s*"
-_SPELLS_A_LIST = rf"\[\]|\[{_ITEMS}\]|\{{{_ITEMS}\}}|\[\{{.*\}}\]|\{{{_ITEM}:.*\}}|\({_ITEM},\)"
+_TUPLE = rf"\({_ITEM},\)|\({_QUOTED}(?:, {_QUOTED})+\)"  # (3, 4) may well be one id
+_SPELLS_A_LIST = rf"\[\]|\[{_ITEMS}\]|\{{{_ITEMS}\}}|\[\{{.*\}}\]|\{{{_ITEM}:.*\}}|{_TUPLE}"
 
 
 class Entries(NamedTuple):

@@ -34,8 +34,20 @@ def frame_table(source: Any, reading: Reading, name: str) -> Table | None:
         names = source.column_names if hasattr(kind, "column_names") else list(source.columns)
         if hasattr(kind, "fetchnumpy"):  # all at once, since a query need not repeat its order
             columns = list(source.fetchnumpy().values())
-            return Table(names, lambda at: as_array(columns[at], name))
+            return Table(names, lambda at: _with_nulls(columns[at]))
+        if hasattr(kind, "column_names") and hasattr(kind, "column"):  # Arrow's names may repeat
+            return Table(names, lambda at: as_array(source.column(at), name))
     return None if names is None else Table(names, lambda at: as_array(source[names[at]], name))
+
+
+def _with_nulls(column: Any) -> Array:
+    """DuckDB masks its nulls."""
+    if not np.ma.is_masked(column):
+        return np.asarray(column)
+    filled: Array = (
+        column.filled(np.nan) if column.dtype.kind == "f" else np.array(column.tolist(), object)
+    )
+    return filled
 
 
 def _lazy(name: str) -> InputError:

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from irmetrics.errors import InputError, shown
-from irmetrics.ids.queries import Index, check_aligned
+from irmetrics.ids.queries import Index
 from irmetrics.ids.rows import Grid
 from irmetrics.ids.rule import PADDING, Id
 from irmetrics.ids.stores import GridIds
 from irmetrics.readers.arrays import is_sparse
 from irmetrics.readers.entries import group_by_query, query_stretches
-from irmetrics.readers.indexes import index_of
+from irmetrics.readers.indexes import common_index
 from irmetrics.readers.raw import Noticed, RawRows
 from irmetrics.readers.values import as_array, float_array, whole_numbers
 from irmetrics.segments import (
@@ -44,7 +43,12 @@ class Labelled:
     """The arguments of `from_labels`, with their shapes checked."""
 
     def __init__(self, labels: Any, scores: Any, groups: Any, group_sizes: Any, exclude: Any):
-        self._index = _common_index(labels=labels, scores=scores, groups=groups, exclude=exclude)
+        self._index = common_index(labels=labels, scores=scores, groups=groups, exclude=exclude)
+        self._frames = {
+            name: x
+            for name, x in (("labels", labels), ("exclude", exclude))
+            if hasattr(type(x), "iloc")
+        }
         if is_sparse(scores):
             raise InputError("scores: every cell needs a score, so pass a dense array.")
         flat = groups is not None or group_sizes is not None
@@ -86,7 +90,9 @@ class Labelled:
         """The scores of these queries, row after row."""
         if not callable(self._scores):
             return self._flat(self._scores, rows)
-        scores = as_array(self._scores(rows), "scores")
+        returned = self._scores(rows)
+        common_index(scores=returned, **{name: x.iloc[rows] for name, x in self._frames.items()})
+        scores = as_array(returned, "scores")
         expected = rows.stop - rows.start, self.shape[1]
         if scores.shape != expected:
             raise InputError(
@@ -151,19 +157,6 @@ class Labelled:
                 "a matrix, with a row for each row asked for."
             )
         return self._labels.shape[0] if self._labels.shape else 0, first.shape[1]
-
-
-def _common_index(**sources: Any) -> Index | None:
-    """The index that names the rows, once all pandas objects are seen to pair by position."""
-    given = {name: source for name, source in sources.items() if hasattr(type(source), "iloc")}
-    indexes = {name: index for name, x in given.items() if (index := index_of(x)) is not None}
-    for (one, first), (other, second) in combinations(indexes.items(), 2):
-        check_aligned(first.labels, second.labels, f"{one} and {other}")
-        columns = [list(given[name].columns) for name in (one, other) if given[name].ndim == 2]
-        if len(columns) == 2 and set(columns[0]) & set(columns[1]):
-            check_aligned(columns[0], columns[1], f"{one} and {other}", "columns")
-    named = [index for index in indexes.values() if index.ids is not None]
-    return next(iter(named or indexes.values()), None)
 
 
 def _matrix(source: Any, name: str, flat: bool) -> Any:

@@ -15,7 +15,7 @@ from irmetrics.readers.entries import query_stretches, read_entries, subtopic_na
 from irmetrics.readers.frames import Table
 from irmetrics.readers.raw import RawRows, Reading
 from irmetrics.readers.records import is_record, record_table
-from irmetrics.readers.roles import check_values, find_roles, noticed_in, require
+from irmetrics.readers.roles import check_values, chosen_columns, find_roles, noticed_in, require
 from irmetrics.segments import lengths_of, offsets_of, ranges
 
 
@@ -38,6 +38,11 @@ def read_with_values(rows: RawRows, sources: Sequence[Any], reading: Reading) ->
     if _is_hit(flat[0], reading):
         table, roles = _hits(rows, flat, reading)
     else:
+        if isinstance(doc := chosen_columns(reading).get("doc"), int) and doc:
+            raise InputError(
+                f"{rows.where(0)}: columns does not reorder pairs, which are (id, "
+                f"{reading.value_name}). Put the id first, or give rows with the query in each."
+            )
         _check_pairs(rows, flat, reading)
         docs, values = (list(map(itemgetter(at), flat)) for at in (0, 1))
         if _is_hit(
@@ -116,5 +121,5 @@ def _check_one_query_each(rows: RawRows, column: Any) -> None:
     if len(changes):
         raise InputError(
             f"{rows.where(changes[0])}: the records name several queries. "
-            "Use ir.batch or ir.evaluate."
+            'Use ir.batch or ir.evaluate; if that field is no query, pass columns={"query": None}.'
         )

@@ -19,6 +19,7 @@ class Reading(NamedTuple):
     order: str | None = None
     progress: bool = False
     trec: bool = False  # the caller says that a file is in TREC's format
+    label_words: frozenset[str] = frozenset()  # the keys of the user's `labels` that are text
 
     @property
     def value_name(self) -> str:

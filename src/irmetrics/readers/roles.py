@@ -130,10 +130,11 @@ def assign_roles(
 def noticed_in(names: Sequence[object], roles: dict[str, int], reading: Reading) -> Noticed:
     """What the names of the columns say beyond their roles."""
     chosen = chosen_columns(reading)
-    named = {role: plain_name(names[at]) for role, at in roles.items() if role not in chosen}
+    named = {role: plain_name(names[at]) for role, at in roles.items()}
     return Noticed(
         distances=named.get("score") == "distance",
-        named_subtopics="subtopic" in roles and named.get("subtopic") != "iteration",
+        named_subtopics="subtopic" in chosen.keys() & roles
+        or named.get("subtopic", "iteration") != "iteration",
     )
 
 
@@ -149,11 +150,24 @@ def _rivals(role: str, found: list[int], plain: list[str]) -> list[int]:
 
 def _among_hits(rivals: list[int], ids: list[int], plain: list[str], cells: Peek) -> list[int]:
     """A hit's document may be its text, which a blank gives away."""
-    if not ids or any(plain[at] not in ("doc", "document") for at in rivals):
+    if not ids or any(plain[at] not in ("doc", "document", "item") for at in rivals):
         return rivals
-    return ids + [
-        at for at in rivals if not any(isinstance(x, str) and len(x.split()) > 1 for x in cells(at))
-    ]
+    return ids + [at for at in rivals if not _has_blank(cells(at))]
+
+
+def _has_blank(cells: Iterable[Any]) -> bool:
+    return any(isinstance(cell, str) and len(cell.split()) > 1 for cell in cells)
+
+
+def check_not_text(
+    names: Sequence[object], roles: dict[str, int], docs: Any, reading: Reading, source: str
+) -> None:
+    """Refuse a table of many queries whose documents may be texts, with their ids beside them."""
+    plain = list(map(plain_name, names))
+    ids = [at for at, name in enumerate(plain) if name == "id" and at not in roles.values()]
+    is_weak = plain[roles["doc"]] in ("doc", "document") and "doc" not in chosen_columns(reading)
+    if ids and is_weak and _has_blank(docs[:20]):
+        raise _two_columns(source, "doc", names, [ids[0], roles["doc"]])
 
 
 def _two_columns(source: str, role: str, names: Sequence[object], rivals: list[int]) -> InputError:

@@ -18,7 +18,14 @@ from irmetrics.readers.containers import read_containers
 from irmetrics.readers.entries import group_entries, query_stretches, read_entries, subtopic_names
 from irmetrics.readers.frames import Table
 from irmetrics.readers.raw import RawRows, Reading
-from irmetrics.readers.roles import check_values, find_roles, noticed_in, require
+from irmetrics.readers.roles import (
+    check_not_text,
+    check_values,
+    find_roles,
+    named_roles,
+    noticed_in,
+    require,
+)
 from irmetrics.readers.values import as_array, float_array, label_array
 from irmetrics.segments import lengths_of, ranges
 
@@ -39,6 +46,7 @@ def read_table(
             return _read_cells(table, roles, reading, name, where, index())
     require(roles, ("query", "doc"), table.names, name)
     check_values(roles, table.names, reading, name)
+    check_not_text(table.names, roles, docs, reading, name)
     stretches = query_stretches(table.column(roles["query"]), where)
     subtopics = None
     if "subtopic" in roles:
@@ -72,7 +80,9 @@ def _read_cells(
         except InputError:  # a field that some records lack
             return ()
 
-    if reading.side == "judgments":
+    inner = reading._replace(columns=None)
+    labels = [at for at, x in enumerate(table.names) if "label" in named_roles([x], inner)]
+    if reading.side == "judgments" or any([*numbers_in_lists(at)] for at in labels):
         check_values(roles, table.names, reading, name, numbers_in_lists)
     queries: list[Id] | None = None
     if "query" in roles:
@@ -82,7 +92,6 @@ def _read_cells(
                 f"{where(queries.index(twice))}: query {shown(twice)} has several rows of lists. "
                 'Merge them, or pass columns={"query": None} to take each row as a query.'
             )
-    inner = reading._replace(columns=None)
     rows = read_containers(name, queries, list(table.column(roles["doc"])), inner)
     rows.index = index if queries is None else None
     lists = {

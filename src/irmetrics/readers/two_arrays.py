@@ -9,12 +9,15 @@ from irmetrics.ids.queries import query_keys, repeated
 from irmetrics.ids.rule import canonical_ids
 from irmetrics.readers.arrays import read_matrix
 from irmetrics.readers.containers import read_containers
+from irmetrics.readers.indexes import common_index
 from irmetrics.readers.raw import RawRows, Reading
 from irmetrics.readers.tabular import attach_values, is_collection
 from irmetrics.readers.values import as_array
 
 
 def read_arrays(ids: Any, scores: Any, query_ids: Any) -> RawRows:
+    index = common_index(ids=ids, scores=scores, query_ids=query_ids)
+    is_flat = getattr(ids, "ndim", 2) == 1 and len(ids) and not is_collection(next(iter(ids)))
     ids = _rows(ids, "ids")
     scores = None if scores is None else _rows(scores, "scores")
     kinds = [getattr(getattr(each, "dtype", None), "kind", "O") for each in (ids, scores)]
@@ -44,6 +47,7 @@ def read_arrays(ids: Any, scores: Any, query_ids: Any) -> RawRows:
         rows = read_containers("run", queries, list(ids), Reading("run"))
     else:
         rows = read_matrix(ids, "run", queries)
+    rows.index = index if queries is None and not is_flat else None
     attach_values(rows, {} if scores is None else {"score": scores}, "Give each id one {}.")
     return rows
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import struct
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -46,9 +47,11 @@ def _converted(source: Any, name: str) -> Array:
         is_short = any(short in str(source.dtype) for short in ("bfloat16", "float8"))
         return np.asarray(source.float() if is_short else source)
     # To numpy, Arrow's nulls can turn into other values, and polars' 128-bit integers crash.
-    if hasattr(kind, "to_pylist") and (source.null_count or source.type.num_fields):
-        return np.fromiter(source.to_pylist(), object, len(source))
-    if hasattr(kind, "to_list") and "Int128" in str(getattr(source, "dtype", "")):
+    if hasattr(kind, "to_pylist") and hasattr(kind, "null_count"):
+        has_short = re.fullmatch(r"(\w*list<\w+: )?(half)?float(>.*)?", str(source.type))
+        if (source.null_count or source.type.num_fields) and not has_short:
+            return np.fromiter(source.to_pylist(), object, len(source))
+    if hasattr(kind, "to_list") and re.search("Int128|Struct", str(getattr(source, "dtype", ""))):
         return np.fromiter(source.to_list(), object, len(source))
     # A polars column's __array__ pads all its text to the longest.
     return np.asarray(

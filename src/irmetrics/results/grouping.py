@@ -37,7 +37,8 @@ def _for_each(given: Any, queries: Sequence[Id], name: str, what: str) -> list[A
             f"{name} is {shown(given)}. Give a {what} for each of the {len(queries)} queries: by "
             "query id, or in the order of query_ids."
         )
-    return given.tolist() if hasattr(given, "tolist") else values
+    is_dates = isinstance(given, np.ndarray) and given.dtype.kind in "mM"  # tolist gives integers
+    return given.tolist() if hasattr(given, "tolist") and not is_dates else values
 
 
 def places_by_group(groups: Any, queries: Sequence[Id]) -> dict[Any, Ints]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import zlib
-from collections.abc import Iterable
 from math import inf, nan
 from typing import Any, get_args
 
@@ -55,7 +54,7 @@ def save(scores: Scores, path: FilePath) -> None:
             }
             for key, about in scores.about.items()
         ],
-        "checksum": _checksum(scores.values.values()),
+        "checksum": _checksum(scores),
         "tallies": tallies and {name: _listed(x) for name, x in tallies._asdict().items()},
         "diagnostics": {name: getattr(found, name) for name in kept},
     }
@@ -73,10 +72,13 @@ def _listed(numbers: Array | None) -> list[Any] | None:
     return values
 
 
-def _checksum(columns: Iterable[Floats]) -> int:
-    """Of the values, so that it survives reformatting. Adding 0.0 makes -0.0 into 0.0."""
-    checksum = 0
-    for values in columns:
+def _checksum(scores: Scores) -> int:
+    """Of the content, so that it survives reformatting. Adding 0.0 makes -0.0 into 0.0."""
+    names = [[key, *about[:3]] for key, about in scores.about.items()]
+    checksum = zlib.crc32(json.dumps([scores.query_ids, names], separators=(",", ":")).encode())
+    ranges = [np.array(about.bounds or ()) for about in scores.about.values()]
+    tallies = [column for column in scores.tallies or () if column is not None]
+    for values in (*ranges, *map(scores.values.__getitem__, scores.about), *tallies):
         data = np.where(np.isnan(values), nan, values + 0.0).astype("<f8").tobytes()
         checksum = zlib.crc32(data, checksum)
     return checksum
@@ -135,12 +137,13 @@ def _scores(document: dict[str, Any]) -> Scores:
         about[key] = About(name, better, summary, bounds)
         values[key] = _array(entry["values"], len(queries), "values")
     _require(values, "measures")
-    if document["checksum"] != _checksum(values.values()):
-        raise ValueError("its values do not match their checksum")
     tallies = None if document["tallies"] is None else _tallies(document["tallies"], len(queries))
     found = _diagnostics(document["diagnostics"], tallies is not None)
     _require(found.nothing_to_find.keys() <= values.keys(), "nothing_to_find")
-    return Scores(queries, values, about, found, positions, tallies)
+    scores = Scores(queries, values, about, found, positions, tallies)
+    if document["checksum"] != _checksum(scores):
+        raise ValueError("its content does not match its checksum")
+    return scores
 
 
 def _ids(ids: Any, field: str) -> tuple[Any, ...]:

@@ -43,8 +43,9 @@ class Table(NamedTuple):
         pandas = require("pandas", "to_pandas")
         first, *others = self.columns
         index = pandas.Index(list(first.values), name=first.name, tupleize_cols=False)
-        data = {(c.block, c.name) if c.block else c.name: c.values for c in others}
-        return pandas.DataFrame(data, index=index)
+        frame = pandas.DataFrame({at: c.values for at, c in enumerate(others)}, index=index)
+        frame.columns = pandas.Index([(c.block, c.name) if c.block else c.name for c in others])
+        return frame
 
 
 def digits_for(values: Iterable[float], given: int | None = None) -> int:

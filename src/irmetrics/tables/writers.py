@@ -53,7 +53,13 @@ def markdown(table: Table) -> str:
     rule = ["---" if column.digits is None else "--:" for column in table.columns]
     lines = [f"| {' | '.join(row)} |" for row in (head, rule, *rows)]
     notes = " ".join(printable(note, escaping.markdown) for note in table.notes)
+    notes = re.sub(r"^[#+-]|^\d+(?=[.)] )", _not_a_block, notes)
     return "\n".join(lines + (["", notes] if notes else []))
+
+
+def _not_a_block(start: re.Match[str]) -> str:
+    """A name that begins a paragraph must not begin a heading or a list."""
+    return f"{start[0]}\\" if start[0].isdigit() else f"\\{start[0]}"
 
 
 def latex(

@@ -12,7 +12,13 @@ from irmetrics.readers.files.decimals import is_number
 from irmetrics.readers.files.layout import BLANKS, SWAPPED, Layout, Line, is_filler, split
 from irmetrics.readers.files.text import Block, empty_error, line_error
 from irmetrics.readers.raw import Noticed, Reading
-from irmetrics.readers.roles import assign_roles, chosen_columns, named_roles, noticed_in
+from irmetrics.readers.roles import (
+    assign_roles,
+    check_not_text,
+    chosen_columns,
+    named_roles,
+    noticed_in,
+)
 
 _HEAD_LINES = 40  # a header is sought among this many lines of content
 _SEPARATORS = ("\t", ",", ";", None)  # None: any run of blanks
@@ -84,12 +90,24 @@ def _with_header(name: str, head: list[Line], reading: Reading) -> tuple[Layout,
             again = isinstance(found, tuple) and found[1] == line.number
             try:
                 roles = assign_roles(names, reading, f"{name}, line {line.number}")
+                row = split(below[0], separator) if below else []
+                text = row[roles["doc"] :][:1]
+                check_not_text(names, roles, text, reading, f"{name}, line {line.number}")
             except InputError as error:
                 found = found or error
                 continue
             tagged = separator is None and len(names) == 6 and 5 not in roles.values()
             noticed = noticed_in(names, roles, reading)
-            layout = Layout(name, separator, len(names), roles, tagged, True, noticed=noticed)
+            layout = Layout(
+                name,
+                separator,
+                len(names),
+                roles,
+                reading.label_words,
+                tagged,
+                True,
+                noticed=noticed,
+            )
             if below and layout.reads_as_row(below[0]):
                 return layout, line.number
             fits = below and layout._replace(wordy=True).reads_as_row(below[0])
@@ -126,8 +144,9 @@ def _without_header(name: str, head: list[Line], reading: Reading) -> tuple[Layo
     first, chosen = head[0], chosen_columns(reading)
     separator = _separator(head)
     cells = split(first.text, separator)
-    while len(cells) > 1 and not cells[-1]:
-        cells.pop()
+    rows = [line for line in head if "" in reading.label_words] or [first]  # its label may be blank
+    filled = max(_filled(split(line.text, separator)) for line in rows)
+    cells = cells[:filled]
     width = len(cells)
     if any(isinstance(column, str) for column in chosen.values()):
         # No header has those names, so this raises and says which is absent.
@@ -173,14 +192,27 @@ def _without_header(name: str, head: list[Line], reading: Reading) -> tuple[Layo
     tagged = not complete and width >= 6
     noticed = Noticed(named_subtopics=chosen.get("subtopic") is not None)
     layout = Layout(
-        name, separator, 6 if tagged else width, roles, tagged, False, False, assumed, noticed
+        name,
+        separator,
+        6 if tagged else width,
+        roles,
+        reading.label_words,
+        tagged,
+        assumed=assumed,
+        noticed=noticed,
     )
     # Columns given by position may lie under a header of unknown names.
     is_header = complete and not any(character.isdigit() for character in first.text)
     is_header = is_header and not layout.reads_as_row(first.text)
-    if is_header and "label" in roles and not any(layout.reads_as_row(line.text) for line in head):
+    in_words = reading.label_words - {""} or not any(layout.reads_as_row(x.text) for x in head)
+    if "label" in roles and in_words:
         is_header = False  # the labels are words, so this may be a row
     return layout._replace(header=is_header), first.number if is_header else 0
+
+
+def _filled(cells: list[str]) -> int:
+    """How many cells there are before any blank ones at the end."""
+    return max((at + 1 for at, cell in enumerate(cells) if cell), default=1)
 
 
 def _separator(head: list[Line]) -> str | None:
@@ -199,6 +231,11 @@ def _separator(head: list[Line]) -> str | None:
         decimal_commas = any("," in row[-1] for row in words)
         if not trec and (decimal_commas or any(len(row) > 3 for row in words)):
             return "\t"
+    tabs = {line.text.count("\t") for line in head}
+    if tabs == {2} and {len(row) for row in words} == {2, 3}:
+        return "\t"  # some labels are blank
+    if tabs == {3} and {len(row) for row in words} == {4} and any("," in x[3] for x in words):
+        return "\t"  # decimal commas
     return None
 
 
@@ -206,13 +243,7 @@ def _usual_roles(
     name: str, first: Line, cells: list[str], trec: bool, reading: Reading
 ) -> dict[str, int]:
     is_run, width = reading.side == "run", len(cells)
-    if (
-        is_run
-        and width == 4
-        and cells[2] in ("0", "1")
-        and is_number(cells[3])
-        and not reading.trec
-    ):
+    if is_run and width == 4 and re.fullmatch(r"[01]([.,]0*)?", cells[2]) and not reading.trec:
         return dict(_FOUR_COLUMN_RUN)
     if width == 3:
         third = {"run": {"x": 2}, "judgments": {"label": 2}}.get(reading.side, {})

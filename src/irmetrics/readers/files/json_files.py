@@ -81,13 +81,14 @@ def _by_member(text: str) -> dict[str, Any] | None:
 
 def begins_as_result(head: bytes) -> bool:
     """Whether a file that begins so is a stored result."""
-    return re.match(rb'\s*\{\s*"format"\s*:\s*"%s"' % RESULT_FORMAT.encode(), head) is not None
+    start = rb'\s*\{\s*("format"\s*:\s*"%s"|"checksum"\s*:\s*\d+\s*,\s*"diagnostics")'  # or sorted
+    return re.match(start % RESULT_FORMAT.encode(), head) is not None
 
 
 def _stored_result(name: str) -> InputError:
     return InputError(
         f"{name} is a stored result, not judgments or a run. Open it with ir.Result.load, or give "
-        "it to irmetrics compare in place of a run."
+        "its path to irmetrics compare in place of a run."
     )
 
 

@@ -45,6 +45,7 @@ class Layout(NamedTuple):
     separator: str | None
     width: int
     roles: dict[str, int]  # the role "x" is a third column that may be a rank or a score
+    label_words: frozenset[str] = frozenset()  # those that the user gives numbers
     tagged: bool = False  # a TREC run, whose last column is a tag that more fields may follow
     header: bool = False
     wordy: bool = False  # labels that are no numbers
@@ -92,7 +93,7 @@ class Layout(NamedTuple):
     def are_a_row(self, cells: list[str]) -> bool:
         return self.shape_problem(cells) is None and all(
             is_number(cells[at].replace(",", "."))
-            or (role == "label" and (self.wordy or not cells[at]))
+            or (role == "label" and (self.wordy or cells[at] in {"", *self.label_words}))
             for role, at in self.roles.items()
             if role not in ("query", "doc", "subtopic")
         )

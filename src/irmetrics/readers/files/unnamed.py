@@ -139,5 +139,6 @@ def _check_second_column(rows: RawRows, reading: Reading) -> None:
             f"{rows.where(0)}: these four columns may be TREC's (query, unused, doc, label), but "
             "the second varies as documents do, as in a file of ratings (user, item, rating, "
             'time). Name them by position from 0: pass columns={"query": 0, "doc": 1, "label": 2} '
-            f'for ratings, or columns={{"query": 0, "doc": 2, "label": 3}} for TREC{wrap}.'
+            'for ratings, columns={"query": 0, "doc": 2, "label": 3} for TREC, or '
+            f'columns={{"query": 1, "doc": 2, "label": 3}} after row numbers{wrap}.'
         )
