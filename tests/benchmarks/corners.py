@@ -130,6 +130,23 @@ def comparing(test, d):
     return partial(ir.compare, judged[:half], systems, test=test)
 
 
+def result_of(d):
+    """A result with a query for each retrieved document."""
+    return scoring(d.reshaped(1, 1, 1).arrays[::2])()
+
+
+def stored(d):
+    result_of(d).save(d.folder / "result.json")
+    return partial(ir.Result.load, d.folder / "result.json")
+
+
+def many_cutoffs(d):
+    labels, scores = d.reshaped(1000).matrices()
+    return scoring(
+        ir.from_labels(labels | (scores > 0), scores), [f"AP@{k}" for k in range(1, 1000, 2)]
+    )
+
+
 TREC_LINE = "{0} Q0 {1} {2} {3} system"
 URL = "https://example.org/collection/segment-{0}/documents/{0}.html".format
 JSON_LINE = '{{"query_id": "{0}", "doc_id": "{1}", "score": {3}}}'
@@ -189,6 +206,10 @@ CORNERS = {
         ["fallout", "f1", "mean_rank", "rank_compactness", "wss", "normalized_precision"],
         collection_size="judged",
     ),
+    "AP at 500 cutoffs, half of all cells relevant": many_cutoffs,
+    "a million queries, saved": lambda d: partial(result_of(d).save, d.folder / "result.json"),
+    "a million queries, loaded": stored,
+    "a million queries, in ten groups": lambda d: partial(result_of(d).by, np.arange(d.size) % 10),
     "map_docs": lambda d: partial(prepared(d)[1].map_docs, lambda chunk: chunk[:-1]),
     "without": lambda d: partial(prepared(d)[1].without, d.dicts[0]),
     "ir.recall, query by query": one_by_one,

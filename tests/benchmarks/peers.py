@@ -28,9 +28,7 @@ SPARSE = {"queries": 6980, "depth": 1000, "judged": 1, "relevant": 1}
 JUDGED = {"queries": 250, "depth": 1000, "judged": 1250, "relevant": 70}
 
 WIDE, TALL = (5000, 20_000), (50_000, 1000)
-DATA = Path(
-    os.environ.get("IRMETRICS_DATA", Path(__file__).resolve().parents[3] / "shared" / "data")
-)
+DATA = Path(os.environ.get("IRMETRICS_DATA", "data"))
 
 
 class Race(NamedTuple):

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from corners import CORNERS, Inputs
 from peers import WORKLOADS, SkippedError
+from sizes import CALLS, QUERIES
 from timing import Process, alternate, duration, peak_bytes
 
 import irmetrics as ir
@@ -83,9 +84,19 @@ def corners(names, seed, folder, size=1_000_000):
         yield row(name, duration(time), f"{peak / 2**20:.0f} MiB", *growth)
 
 
+def sizes(names, seed, folder):
+    yield row("Call", *(f"{count:,} quer{'y' if count == 1 else 'ies'}" for count in QUERIES))
+    yield row("---", *["--:"] * len(QUERIES))
+    inputs = [Inputs(seed, folder, count * 20, 20, 6, 3) for count in QUERIES]
+    for name in names:
+        yield row(name, *(duration(alternate([CALLS[name](each)], 3)[0]) for each in inputs))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("only", nargs="*", help="rows whose names begin so; 'peers'; or 'corners'")
+    parser.add_argument(
+        "only", nargs="*", help="rows whose names begin so; or peers, corners, sizes"
+    )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--write", action="store_true")
     args = parser.parse_args()
@@ -102,6 +113,7 @@ def main():
         for table, make, rows in (
             ("peers", against_peers, WORKLOADS),
             ("corners", corners, CORNERS),
+            ("sizes", sizes, CALLS),
         ):
             if names := chosen(table, rows):
                 sections[table] = make(names, args.seed, Path(folder))
