@@ -91,18 +91,28 @@ def test_links_lead_somewhere(page):
             headings = re.findall(
                 r"^#+ (.*)", (page.parent / path).read_text("utf-8"), re.MULTILINE
             )
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [x.lower().replace(",", "").replace(" ", "-") for x in headings]
 
 
-@pytest.mark.filterwarnings(
-    "ignore::DeprecationWarning", "ignore::ResourceWarning"
-)  # Jupyter's own
-def test_the_tutorial_runs_and_makes_the_readmes_table(monkeypatch):
+def outputs_of(name, last_cell, monkeypatch):
     monkeypatch.delenv("MPLBACKEND")
-    notebook = nbformat.read("docs/examples/tutorial.ipynb", as_version=4)
-    notebook.cells.append(nbformat.v4.new_code_cell("print(comparison.to_markdown())"))
+    notebook = nbformat.read(f"docs/examples/{name}.ipynb", as_version=4)
+    notebook.cells.append(nbformat.v4.new_code_cell(last_cell))
     nbclient.NotebookClient(notebook, timeout=120).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert sum("image/png" in output.get("data", {}) for output in outputs) == 5
     assert not [output for output in outputs if "Warning" in output.get("text", "")]
-    assert outputs[-1]["text"] in PAGES[0].read_text(encoding="utf-8")
+    return sum("image/png" in output.get("data", {}) for output in outputs), outputs[-1]["text"]
+
+
+JUPYTERS_OWN = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::ResourceWarning")
+
+
+@JUPYTERS_OWN
+def test_the_tutorial_runs_and_makes_the_readmes_table(monkeypatch):
+    plots, table = outputs_of("tutorial", "print(comparison.to_markdown())", monkeypatch)
+    assert plots == 5 and table in PAGES[0].read_text(encoding="utf-8")
+
+
+@JUPYTERS_OWN
+def test_the_notebook_on_the_founding_measures_runs(monkeypatch):
+    assert outputs_of("founding", "print(point.table.tp)", monkeypatch) == (1, "95\n")
