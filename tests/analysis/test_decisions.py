@@ -133,3 +133,8 @@ def test_explain():
     assert ir.explain(qrels, run, 5, rel=2).missed == {"4": None}
     assert ir.explain(qrels, run, 6).missed == {"1": None}
     assert "no query 7" in refusal(ir.explain, qrels, run, 7)
+
+
+def test_a_row_with_nothing_relevant_adds_to_the_table_without_a_warning():
+    points = ir.thresholds(*ir.from_labels([[1, 0], [0, 0]], [[0.9, 0.1], [0.95, 0.2]]))
+    assert points.table.fp.tolist() == [1, 1, 2, 3]

@@ -99,3 +99,8 @@ def test_advice_on_columns_is_for_one_file(capsys):
     assert flag in capsys.readouterr().err
     assert main(f"evaluate ratings good -m RR {flag}".split()) == 0
     assert "0.7500" in capsys.readouterr().out
+
+
+def test_a_tolerance_that_nothing_could_pass_is_named(capsys):
+    assert gate("qrels base=good.json poor -m RR --tolerance 5") == 0
+    assert "cannot fail on RR" in capsys.readouterr().err

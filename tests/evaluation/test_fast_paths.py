@@ -254,3 +254,15 @@ def test_one_long_ranking_or_id_does_not_pad_the_rest(form):
         tracemalloc.stop()
     assert result["recall"] == 0.5
     assert peak < 20 * 2**20  # padding would take 800 MiB or more
+
+
+def test_many_cutoffs_over_open_ties_equal_each_alone():
+    rng = np.random.default_rng(0)
+    sides = ir.from_labels(rng.integers(1, 4, (5, 30)) // 2, rng.integers(6, size=(5, 30)) / 7)
+    names = ["AP@2", "AP@3", "AP@5", "AP@20", "AP@4", "AP", "AP@7"]
+    together = ir.evaluate(*sides, names, ties="expected").per_query
+    for name in names:
+        assert (
+            together[name].tolist()
+            == ir.evaluate(*sides, [name], ties="expected").per_query[name].tolist()
+        )

@@ -48,13 +48,17 @@ def test_labels_are_never_ignored():
         ("q,a,E\nq,b,I\nq,c,\n", BY_POSITION),
         ("q,c,\nq,a,E\nq,b,I\n", BY_POSITION),
         ("q,a,E\nq,b,0\n", BY_POSITION),
+        ("q,a,rel\nq,b,I\n", BY_POSITION),
+        ("q,b,I\nq,a,rel\n", BY_POSITION),
+        ("qid,doc,rel\nq,b,I\nq,a,rel\n", BY_POSITION),
+        ("q\t0\tc\t\nq\t0\ta\tE\nq\t0\tb\t0\n", None),
         ("q\ta\tE\nq\tc\t\nq\tb\t0\n", None),
         ("title,qid,doc,label\n# t,q,a,E\nx,q,b,0\n", None),
         ("qid,doc,label\nq,a,E\nq,b,0\nq,c,nan\n", None),
     ],
 )
 def test_no_row_is_lost_for_its_label(tmp_path, text, columns):
-    labels = {"E": 1, "I": 0, "nan" if "nan" in text else "": None}
+    labels = {"E": 1, "rel": 1, "I": 0, "nan" if "nan" in text else "": None}
     assert ir.Qrels(written(tmp_path, text), labels=labels, columns=columns)["q"] == {
         "a": 1,
         "b": 0,
@@ -155,3 +159,32 @@ def test_two_lists_of_labels_are_no_judgments():
     with refused("dict\\(enumerate"):
         ir.agreement([0, 1, 1], [0, 1, 0])
     assert ir.agreement([dict(enumerate([0, 1, 1]))], [dict(enumerate([0, 1, 0]))]).pairs == 3
+
+
+def test_fine_ratings_with_times_are_not_trecs(tmp_path):
+    path = written(tmp_path, "1 7 3.2 881250949\n1 8 4.1 881250950\n2 7 2.5 881250951\n", "ratings")
+    with refused("file of ratings"):
+        ir.Qrels(path)
+    assert ir.Qrels(path, columns=BY_POSITION)[1] == {"7": 3.2, "8": 4.1}
+
+
+def test_a_list_of_one_id_in_three_columns(tmp_path):
+    with refused("spells a list"):
+        ir.Qrels(written(tmp_path, "q\t['a']\t1\n", "qrels.tsv"))
+
+
+def test_a_retrievers_scores_are_not_the_labels():
+    table = pd.DataFrame({"qid": ["q"], "gold": [["a"]], "found": [["x"]], "score": [[0.9]]})
+    with refused("the scores may be labels"):
+        ir.Qrels(table, columns={"doc": "gold"})
+    assert ir.Qrels(table, columns={"doc": "gold", "label": None})["q"] == {"a": 1}
+
+
+def test_parquet_keeps_a_range_that_numbers_the_queries(tmp_path):
+    frame = pd.DataFrame({"docno": ["a", "b"], "label": [1, 2]}, pd.RangeIndex(5, 7, name="qid"))
+    frame.to_parquet(tmp_path / "q.parquet")
+    assert ir.Qrels(tmp_path / "q.parquet").to_dict() == {5: {"a": 1}, 6: {"b": 2}}
+
+
+def test_a_hit_with_no_text():
+    assert ir.recall([7], [{"id": 7, "document": None}]) == 1

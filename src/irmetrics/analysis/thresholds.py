@@ -154,7 +154,10 @@ def thresholds(
         )
     plan = counting_plan("num_rel", {"rel": rel}, judged, ranked, collection_size)
     systems, kept = score(judged, {"": ranked}, plan, options, queries.counted)
-    warn(Result(scores_of(judged, queries, systems[""], kept, plan, options))._warnings())
+    chosen = options._replace(
+        skip_no_relevant=False
+    )  # a row with nothing relevant is no doubt here
+    warn(Result(scores_of(judged, queries, systems[""], kept, plan, chosen))._warnings())
     rankings, rel = systems[""].rankings, plan.requests["num_rel"].arguments.get("rel")
     relevant, sizes = rankings.relevant(rel)[queries.counted].sum(), rankings.collection_size
     keys, hits = _keys_and_hits(judged, queries.counted, ranked, rel)

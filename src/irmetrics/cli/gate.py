@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from math import inf
 
 from irmetrics import checks
 from irmetrics.comparison.report import Comparison
@@ -35,10 +36,10 @@ def failures(comparison: Comparison, tolerance: float | None) -> list[str]:
         )
     about = results[baseline]._scores.about
     directed = [key for key in about if about[key].sign]
-    can_fall = [key for key in directed if not _is_at_worst(results[baseline], key)]
+    can_fall = [key for key in directed if _room(results[baseline], key) != 0]
     guarded = [key for key in can_fall if tolerance is not None or _can_reject(comparison, key)]
     if not guarded or len(results) < 2:
-        reason = "no difference could be significant. Add queries, or let --tolerance decide"
+        reason = "nothing could be significant. Test a mean on more queries, or give --tolerance"
         if not can_fall:
             reason = "the baseline could do no worse. Check it, and name a measure with a direction"
         raise InputError(f"The gate cannot fail: {reason}.")
@@ -47,6 +48,8 @@ def failures(comparison: Comparison, tolerance: float | None) -> list[str]:
     if unguarded := [key for key in can_fall if key not in guarded]:
         warn([f"The gate cannot fail on {', '.join(unguarded)}. With --tolerance it could."])
     if tolerance is not None:
+        if lax := [key for key in guarded if _room(results[baseline], key) <= tolerance]:
+            warn([f"The gate cannot fail on {', '.join(lax)}: --tolerance allows any loss."])
         return [text for key in guarded for text in _beyond(comparison, baseline, key, tolerance)]
     return [
         f"{shown(loser)} is significantly worse than {shown(baseline)} on {key}."
@@ -56,11 +59,12 @@ def failures(comparison: Comparison, tolerance: float | None) -> list[str]:
     ]
 
 
-def _is_at_worst(result: Result, key: str) -> bool:
+def _room(result: Result, key: str) -> float:
+    """How much worse the summary could be."""
     about = result._scores.about[key]
-    return about.bounds is not None and bool(
-        (result.per_query[key] == about.bounds[about.sign < 0]).all()
-    )
+    if about.bounds is None or about.summary != "mean":
+        return inf
+    return abs(result[key] - about.bounds[about.sign < 0])
 
 
 def _can_reject(comparison: Comparison, key: str) -> bool:

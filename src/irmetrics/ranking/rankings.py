@@ -154,15 +154,27 @@ class Rankings:
                 query, rank = query[at], rank[at]
             hits = Places(queries, query, rank, None), _above(query, queries, 1.0)
         else:
-            ties = self._ties(is_relevant(self.label, rel), k)
-            places = ties.places(queries)
-            before = offsets_of(ties.total.astype(np.int64))[:-1]
-            before -= before[count_up(len(before)) - _above(ties.query, queries)]
-            others = (ties.total - 1) / np.maximum(ties.size - 1, 1)
-            step = places.rank - ties.rank.repeat(ties.shown)
-            hits = places, (before + 1).repeat(ties.shown) + step * others.repeat(ties.shown)
+            # Of many cutoffs, most can then be cut from the work for an earlier one.
+            depth = self.memo.get(("open hits", rel), (0,))[0]
+            if depth < k:
+                depth = 2 * k if depth else k
+                self.memo[slot] = self.memo["open hits", rel] = (0,)  # frees the earlier work first
+                self.memo["open hits", rel] = depth, self._open_hits(rel, depth)
+            places, nth = hits = self.memo["open hits", rel][1]
+            if depth > k:
+                at = (places.rank <= _whole(k)).nonzero()[0]
+                hits = Places(queries, *(column[at] for column in places[1:])), nth[at]
         self.memo[slot] = k, hits
         return hits
+
+    def _open_hits(self, rel: float | None, k: float) -> tuple[Places, Floats]:
+        ties = self._ties(is_relevant(self.label, rel), k)
+        places = ties.places(len(self.retrieved))
+        before = offsets_of(ties.total.astype(np.int64))[:-1]
+        before -= before[count_up(len(before)) - _above(ties.query, places.queries)]
+        others = (ties.total - 1) / np.maximum(ties.size - 1, 1)
+        step = places.rank - ties.rank.repeat(ties.shown)
+        return places, (before + 1).repeat(ties.shown) + step * others.repeat(ties.shown)
 
     def closed_hits(self, rel: float | None, k: float = inf) -> tuple[Places, Floats]:
         """`hits`, for measures with no mean over orders."""

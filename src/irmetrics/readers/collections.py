@@ -14,7 +14,7 @@ from irmetrics.readers.arrays import TWO_ARRAYS, is_scores_and_ids, is_sparse
 from irmetrics.readers.frames import frame_table
 from irmetrics.readers.indexes import index_of
 from irmetrics.readers.raw import Reading
-from irmetrics.readers.roles import assign_roles
+from irmetrics.readers.required import assign_roles
 from irmetrics.readers.values import as_array
 
 _BUILT_IN = frozenset({list, tuple, set, frozenset, dict})

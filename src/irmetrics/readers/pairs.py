@@ -15,7 +15,8 @@ from irmetrics.readers.entries import query_stretches, read_entries, subtopic_na
 from irmetrics.readers.frames import Table
 from irmetrics.readers.raw import RawRows, Reading
 from irmetrics.readers.records import is_record, record_table
-from irmetrics.readers.roles import check_values, chosen_columns, find_roles, noticed_in, require
+from irmetrics.readers.required import check_values, require
+from irmetrics.readers.roles import chosen_columns, find_roles, noticed_in
 from irmetrics.segments import lengths_of, offsets_of, ranges
 
 

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, TypeAlias
-
-import numpy as np
 
 from irmetrics.errors import InputError, listed, shown, suggestion, unknown
 from irmetrics.readers.raw import Noticed, Reading
@@ -34,14 +32,13 @@ _STRONG = ({"queryid", "qid"}, {"docno"}, {"docid"})
 _WEAK = {"label": "score", "subtopic": "iteration"}
 _IN_DOC_NAMES = ("doc", "id", "item")
 _IGNORED = str.maketrans("", "", " -_\t\xa0\ufeff")
-_SAVED_INDEX = ("unnamed:", "indexlevel")
 
 
 def plain_name(name: object) -> str:
     return str(name).lower().translate(_IGNORED)
 
 
-_PLAIN_NAMES = {role: tuple(map(plain_name, names)) for role, names in NAMES.items()}
+PLAIN_NAMES = {role: tuple(map(plain_name, names)) for role, names in NAMES.items()}
 
 
 def chosen_columns(reading: Reading) -> dict[str, Any]:
@@ -67,7 +64,7 @@ def chosen_columns(reading: Reading) -> dict[str, Any]:
 def named_roles(names: Iterable[object], reading: Reading) -> set[str]:
     """The roles, of either side, that some of these names would have."""
     present = set(map(plain_name, names))
-    roles = {role for role, known in _PLAIN_NAMES.items() if not present.isdisjoint(known)}
+    roles = {role for role, known in PLAIN_NAMES.items() if not present.isdisjoint(known)}
     chosen = chosen_columns(reading).items()
     return (roles - {"subtopic"}) | {
         role for role, name in chosen if isinstance(name, str) and plain_name(name) in present
@@ -101,7 +98,7 @@ def find_roles(
         if role in chosen:
             continue
         free = [at for at in range(len(names)) if at not in roles.values()]
-        rivals = _rivals(role, [at for at in free if plain[at] in _PLAIN_NAMES[role]], plain)
+        rivals = _rivals(role, [at for at in free if plain[at] in PLAIN_NAMES[role]], plain)
         if role == "doc" and hits is not None:
             rivals = _among_hits(rivals, [at for at in free if plain[at] == "id"], plain, hits)
         if len(rivals) == 1:
@@ -114,16 +111,6 @@ def find_roles(
             raise _two_columns(source, "score", names, distances)
         if distances and distances[0] not in roles.values():
             roles["score"] = distances[0]
-    return roles
-
-
-def assign_roles(
-    names: Sequence[object], reading: Reading, source: str, hits: Peek | None = None
-) -> dict[str, int]:
-    """`find_roles`, if they are enough for a row of a table."""
-    roles = find_roles(names, reading, source, hits)
-    require(roles, ("doc",) if hits else ("query", "doc"), names, source)
-    check_values(roles, names, reading, source)
     return roles
 
 
@@ -152,7 +139,8 @@ def _among_hits(rivals: list[int], ids: list[int], plain: list[str], cells: Peek
     """A hit's document may be its text, which a blank gives away."""
     if not ids or any(plain[at] not in ("doc", "document", "item") for at in rivals):
         return rivals
-    return ids + [at for at in rivals if not _has_blank(cells(at))]
+    filled = [at for at in rivals if any(cell is not None for cell in cells(at))]
+    return ids + [at for at in filled if not _has_blank(cells(at))]
 
 
 def _has_blank(cells: Iterable[Any]) -> bool:
@@ -198,73 +186,3 @@ def _chosen_position(column: Any, names: Sequence[object], source: str) -> int:
         f"{source}: columns names {shown(column)}, but the {len(names)} columns are "
         f"{listed(names, 12)}.{suggestion(column, names)}"
     )
-
-
-def require(
-    roles: dict[str, int], needed: Iterable[str], names: Sequence[object], source: str
-) -> None:
-    for role in needed:
-        if role not in roles:
-            advice = f'Call it {NAMES[role][0]}, or pass columns={{"{role}": ...}}.'
-            raise _lacking(source, names, f"none is the {role}. {advice}")
-
-
-def check_values(
-    roles: dict[str, int],
-    names: Sequence[object],
-    reading: Reading,
-    source: str,
-    listed_in_order: Peek | None = None,
-) -> None:
-    """Refuse a table that lacks its side's labels or scores.
-
-    Rows that were `listed_in_order` need none, unless an unnamed number may be the label.
-    """
-    chosen = chosen_columns(reading)
-    others = {
-        name: at
-        for at, name in enumerate(map(plain_name, names))
-        if at not in roles.values() and name and not name.startswith(_SAVED_INDEX)
-    }
-    if reading.side == "judgments" and "label" not in chosen:
-        by_score = "label" not in roles or plain_name(names[roles["label"]]) == "score"
-        if by_score and not others.keys().isdisjoint(_PLAIN_NAMES["rank"]):
-            raise _lacking(
-                source,
-                names,
-                "there is a rank and no label, so this looks like a run. Judgments come first, "
-                'the run second. If these are judgments, pass columns={"label": ...}.',
-            )
-        if listed_in_order is not None and "label" not in roles:
-            others = {name: at for name, at in others.items() if _has_number(listed_in_order(at))}
-        if "label" not in roles and others:
-            raise _lacking(
-                source,
-                names,
-                'none is the label. Pass columns={"label": ...} to name it, or '
-                'columns={"label": None} if every row is relevant.',
-            )
-    if reading.side == "run" and not {"score", "rank"} & set(roles) and reading.order != "input":
-        if not others.keys().isdisjoint(_PLAIN_NAMES["label"]) and "score" not in chosen:
-            raise _lacking(
-                source,
-                names,
-                "there is a label and no score or rank, so these look like judgments. Judgments "
-                'come first, the run second. If this is the run, pass columns={"score": ...}, or '
-                'order="input" if the rows are in order.',
-            )
-        if listed_in_order is None and (others or "query" in roles):
-            raise _lacking(
-                source,
-                names,
-                'none is a score or a rank. Pass columns={"score": ...} to name one (with '
-                'order="distance" if lower is better), or order="input" if the rows are in order.',
-            )
-
-
-def _has_number(cells: Iterable[Any]) -> bool:
-    return any(isinstance(cell, Real | np.bool_) for cell in cells)
-
-
-def _lacking(source: str, names: Sequence[object], problem: str) -> InputError:
-    return InputError(f"{source}: among the columns {listed(names, 12)}, {problem}")

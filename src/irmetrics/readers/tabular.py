@@ -18,13 +18,14 @@ from irmetrics.readers.containers import read_containers
 from irmetrics.readers.entries import group_entries, query_stretches, read_entries, subtopic_names
 from irmetrics.readers.frames import Table
 from irmetrics.readers.raw import RawRows, Reading
+from irmetrics.readers.required import check_values, require
 from irmetrics.readers.roles import (
     check_not_text,
-    check_values,
+    chosen_columns,
     find_roles,
     named_roles,
     noticed_in,
-    require,
+    plain_name,
 )
 from irmetrics.readers.values import as_array, float_array, label_array
 from irmetrics.segments import lengths_of, ranges
@@ -84,6 +85,8 @@ def _read_cells(
     labels = [at for at, x in enumerate(table.names) if "label" in named_roles([x], inner)]
     if reading.side == "judgments" or any([*numbers_in_lists(at)] for at in labels):
         check_values(roles, table.names, reading, name, numbers_in_lists)
+    if "label" in roles and "label" not in chosen_columns(reading):
+        _check_score_is_label(table, roles, name)
     queries: list[Id] | None = None
     if "query" in roles:
         queries = as_python(id_array(table.column(roles["query"]), where)[0])
@@ -103,6 +106,23 @@ def _read_cells(
         distances=rows.noticed.distances or noticed_in(table.names, roles, reading).distances
     )
     return rows
+
+
+def _check_score_is_label(table: Table, roles: dict[str, int], name: str) -> None:
+    """Beside a second list of documents, a list of scores may be the retriever's."""
+
+    def holds_lists(at: int) -> bool:
+        try:
+            return at not in roles.values() and is_collection(table.column(at)[0])
+        except InputError:  # a field that some records lack
+            return False
+
+    by_score = plain_name(table.names[roles["label"]]) == "score"
+    if by_score and (others := list(filter(holds_lists, range(len(table.names))))):
+        raise InputError(
+            f"{name}: the scores may be labels, or belong to {shown(table.names[others[0]])}. Pass "
+            'columns={"label": "score"} if they are labels, or else columns={"label": None}.'
+        )
 
 
 def attach_values(rows: RawRows, lists: dict[str, Any], advice: str) -> None:

@@ -20,7 +20,8 @@ from irmetrics.readers.files.text import Block, empty_error, line_error
 from irmetrics.readers.frames import Table
 from irmetrics.readers.raw import RawRows, Reading
 from irmetrics.readers.records import record_table
-from irmetrics.readers.roles import assign_roles, find_roles, noticed_in
+from irmetrics.readers.required import assign_roles
+from irmetrics.readers.roles import find_roles, noticed_in
 from irmetrics.readers.tabular import is_collection, read_table
 from irmetrics.segments import Ints
 

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import nullcontext
 from os import PathLike
 from typing import Any
+
+import numpy as np
 
 from irmetrics.errors import InputError
 from irmetrics.extras import require
@@ -13,6 +16,7 @@ from irmetrics.readers.files.text import empty_error, name_of, open_bytes
 from irmetrics.readers.frames import Table
 from irmetrics.readers.indexes import index_with
 from irmetrics.readers.raw import RawRows, Reading
+from irmetrics.readers.roles import named_roles
 from irmetrics.readers.tabular import read_table
 from irmetrics.readers.values import as_array
 
@@ -27,11 +31,8 @@ def read_parquet(source: Any, reading: Reading) -> RawRows:
             stored = parquet.ParquetFile(file)
             if not stored.metadata.num_rows:
                 raise empty_error(name)
-            names = stored.schema_arrow.names
-            table = Table(names, lambda at: as_array(stored.read([names[at]]).column(0), name))
-            rows = read_table(
-                table, reading, name, lambda row: f"{name}, row {row}", lambda: _index(stored)
-            )
+            table, index = _table(stored, name)
+            rows = read_table(table, reading, name, lambda row: f"{name}, row {row}", index)
             if rows.subtopics:
                 rows.subtopics()  # while the file is open
         except faults as error:
@@ -41,13 +42,29 @@ def read_parquet(source: Any, reading: Reading) -> RawRows:
     return rows
 
 
-def _index(stored: Any) -> Index | None:
-    """The index that pandas saved with the rows."""
+def _table(stored: Any, name: str) -> tuple[Table, Callable[[], Index | None]]:
+    """The columns, and the index that pandas saved with them."""
+    names = list(stored.schema_arrow.names)
     levels = (stored.schema_arrow.pandas_metadata or {}).get("index_columns", [])
-    if len(levels) != 1:
-        return None
-    if isinstance(level := levels[0], dict):  # a range, which is not stored as a column
-        labels = list(range(level["start"], level["stop"], level["step"]))
-        is_whole = len(labels) == stored.metadata.num_rows
-        return index_with(labels, level["name"] is not None) if is_whole else None
-    return index_with(stored.read([level]).column(0).to_pylist(), level != "__index_level_0__")
+    level = levels[0] if len(levels) == 1 else None
+    counted = None
+    if isinstance(level, dict):  # a range, which is not stored as a column
+        counted = np.arange(level["start"], level["stop"], level["step"], dtype=np.int64)
+        level = level["name"] if len(counted) == stored.metadata.num_rows else None
+        if level is not None and level not in names and named_roles([level], Reading("run")):
+            names.append(level)
+
+    def column(at: int) -> Any:
+        if at == len(stored.schema_arrow):
+            return counted
+        return as_array(stored.read([names[at]]).column(0), name)
+
+    def index() -> Index | None:
+        if counted is not None:
+            is_whole = len(counted) == stored.metadata.num_rows
+            return index_with(counted.tolist(), level is not None) if is_whole else None
+        if level is None:
+            return None
+        return index_with(column(names.index(level)).tolist(), level != "__index_level_0__")
+
+    return Table(names, column), index

@@ -59,7 +59,7 @@ def _converted(layout: Layout, batch: Batch, known: Ways) -> tuple[Parsed | None
     }
     values, words = next((read[role] for role in _NUMBERS[:3] if role in read), (None, None))
     docs = batch.columns["doc"].packed()
-    if layout.separator is not None:
+    if layout.separator is not None or layout.width == 3:  # TREC's ids may hold anything
         check_no_lists(docs, lambda row: f"{layout.name}, line {batch.lines[row]}")
     entries = Entries(docs, None, values, read["rank"][0] if "rank" in read else None, words)
     subtopics = batch.columns["subtopic"].packed() if "subtopic" in layout.roles else None

@@ -26,6 +26,7 @@ from irmetrics.segments import (
 )
 
 _MOST_SUBTOPICS = 100
+_EARLIEST_TIME = 1e8  # in seconds since 1970
 
 
 def settled(
@@ -133,7 +134,9 @@ def _check_second_column(rows: RawRows, reading: Reading) -> None:
         has_more = to_floats(unpack(docs[third])) is None
     else:
         has_more = len(third) > len(heads)
-    if not (in_query.max() <= _MOST_SUBTOPICS and has_more and rows.noticed.in_stretches):
+    are_times = rows.values is not None and bool((rows.values > _EARLIEST_TIME).all())
+    fits = in_query.max() <= _MOST_SUBTOPICS and has_more and rows.noticed.in_stretches
+    if are_times or not fits:
         wrap = ", in ir.Qrels" * (reading.side != "judgments")
         raise InputError(
             f"{rows.where(0)}: these four columns may be TREC's (query, unused, doc, label), but "
