@@ -10,6 +10,8 @@ import numpy as np
 
 from irmetrics.errors import InputError, check_choice, shown
 
+WHOLE = "a whole number, 0 or more"
+
 
 def number(name: str, value: object, wanted: str, valid: Callable[[float], bool]) -> float:
     """A finite number that passes `valid`. An integer too large for a float is the largest one."""
@@ -55,9 +57,14 @@ def proper_fraction(name: str, value: object) -> float:
     return number(name, value, "above 0 and below 1", lambda x: 0 < x < 1)
 
 
+def whole(name: str, value: object) -> float:
+    """A whole number, 0 or more."""
+    return number(name, value, WHOLE, lambda x: x >= 0 and x.is_integer())
+
+
 def seed(value: Any) -> int:
     """The seed of a random generator."""
-    number("seed", value, "a whole number, 0 or more", lambda x: x >= 0 and x.is_integer())
+    whole("seed", value)
     return int(value)
 
 

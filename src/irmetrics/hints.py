@@ -45,17 +45,12 @@ Sizes: TypeAlias = Size | Values
 Columns: TypeAlias = Mapping[str, str | int | Callable[[Any], Any] | None]
 
 
-class RankingOptions(TypedDict, total=False):
-    """The options of whatever takes a ranking."""
+class EvaluateOptions(TypedDict, total=False):
+    """The options of `evaluate`."""
 
     order: Order | None
     duplicates: Duplicates
     ties: Ties | None
-
-
-class EvaluateOptions(RankingOptions, total=False):
-    """The options of `evaluate`."""
-
     collection_size: Sizes | None
     skip_missing: bool
     skip_no_relevant: bool | None

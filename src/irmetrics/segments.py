@@ -92,6 +92,13 @@ def true_positions(mask: Bools) -> Ints:
     return mask.nonzero()[0][:count]
 
 
+def gathered(offsets: Ints, chosen: Ints) -> tuple[Ints, Ints]:
+    """The positions of the chosen segments' entries, and their offsets. -1 has no entry."""
+    starts = offsets[chosen]
+    counts = (offsets[chosen + 1] - starts) * (chosen >= 0)
+    return ranges(starts, counts), offsets_of(counts)
+
+
 def inverse(order: Ints) -> Ints:
     """Where a permutation puts each entry."""
     place = np.empty(len(order), np.int64)

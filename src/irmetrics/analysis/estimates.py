@@ -36,8 +36,7 @@ class Sample:
 
     def __post_init__(self) -> None:
         for name, count in vars(self).items():
-            wanted = "a whole number, 0 or more"
-            checks.number(name, count, wanted, lambda x: 0 <= x < 2**53 and x.is_integer())
+            checks.number(name, count, checks.WHOLE, lambda x: 0 <= x < 2**53 and x.is_integer())
             object.__setattr__(self, name, int(count))
         if self.relevant > self.judged:
             raise InputError(f"{self} has more relevant than judged. Count them within the sample.")

@@ -154,9 +154,8 @@ def thresholds(
         )
     plan = counting_plan("num_rel", {"rel": rel}, judged, ranked, collection_size)
     systems, kept = score(judged, {"": ranked}, plan, options, queries.counted)
-    chosen = options._replace(
-        skip_no_relevant=False
-    )  # a row with nothing relevant is no doubt here
+    # A row with nothing relevant is no doubt here.
+    chosen = options._replace(skip_no_relevant=False)
     warn(Result(scores_of(judged, queries, systems[""], kept, plan, chosen))._warnings())
     rankings, rel = systems[""].rankings, plan.requests["num_rel"].arguments.get("rel")
     relevant, sizes = rankings.relevant(rel)[queries.counted].sum(), rankings.collection_size
@@ -182,7 +181,7 @@ def _keys_and_hits(
     part = Part(run, pair_queries(run, qrels))
     keys: Any = run.keys
     positions, labels = find(qrels.with_zeros() if rel == 0 else qrels.positive(), part)
-    counts = counted if part.judged_as is None else np.append(counted, False)[part.judged_as]
+    counts = part.among(counted)
     relevant = is_relevant(labels, rel)
     if not counts.all():
         chosen = counts.repeat(lengths_of(run.offsets))

@@ -6,7 +6,6 @@ import json
 from math import isfinite
 from typing import TYPE_CHECKING, Any
 
-from irmetrics.comparison.testing import Family
 from irmetrics.errors import warn
 from irmetrics.results.diagnostics import barren_notes
 from irmetrics.results.result import Result, decimals
@@ -56,7 +55,7 @@ def of_comparison(comparison: Comparison, form: str, pairs: bool) -> str:
     if form == "json":
         settings = comparison.settings._asdict()
         del settings["progress"], settings["most_resamples"]
-        drawn = [x.resamples for x in comparison._families.values() if isinstance(x, Family)]
+        drawn = [x.resamples for x in comparison._families.values() if not isinstance(x, str)]
         settings["resamples"] = max([settings["resamples"], *drawn])
         results = {name: _as_data(result, False) for name, result in comparison.results.items()}
         tested = [pair._asdict() for pair in comparison.pairs()]

@@ -147,9 +147,7 @@ class Comparison(tabulating.ShownSystems):
 
     def pair(self, measure: str, system: str, other: str, *, most: int = 5) -> Pair:
         """All about `system` against `other` on a `measure`, with up to `most` extreme queries."""
-        checks.number(
-            "most", most, "a whole number, 0 or more", lambda x: x >= 0 and x.is_integer()
-        )
+        checks.whole("most", most)
         adjusted = self.p_value(measure, system, other)
         gaps = self.differences(measure, system, other)
         ahead = gaps * (self._first._scores.about[measure].sign or 1)

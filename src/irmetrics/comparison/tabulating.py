@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from irmetrics.comparison.corrections import CORRECTIONS
-from irmetrics.comparison.paired import signed_ranks, tidy_differences
+from irmetrics.comparison.paired import differences, signed_ranks, tidy_differences
 from irmetrics.comparison.resampling import ROUNDING
 from irmetrics.comparison.settings import RESAMPLED, TESTS, Settings
 from irmetrics.comparison.testing import Family, unreachable
@@ -101,11 +101,11 @@ def leads(
     pairs = zip(family.pairs, family.adjusted, strict=True) if isinstance(family, Family) else ()
     for (one, other), p_value in pairs:
         if p_value <= settings.alpha:
-            gaps = tidy_differences(*(results[name].per_query[key] / 2 for name in (one, other)))
-            # Wilcoxon's test speaks of ranks, which may point against the mean.
-            lead = (
-                signed_ranks(gaps).sum() if settings.test == "wilcoxon" else summarise("mean", gaps)
-            )
+            halves = [results[name].per_query[key] / 2 for name in (one, other)]
+            if settings.test == "wilcoxon":  # it speaks of ranks, which may point against the mean
+                lead = signed_ranks(tidy_differences(*halves)).sum()
+            else:
+                lead = summarise("mean", differences(*halves))
             if lead := lead * results[one]._scores.about[key].sign:
                 found.append((one, other) if lead > 0 else (other, one))
     return found

@@ -17,7 +17,7 @@ from irmetrics.ids.rule import Id, as_python, id_array
 from irmetrics.ids.stores import ArrayIds
 from irmetrics.readers.raw import Reading
 from irmetrics.readers.sources import read
-from irmetrics.segments import Array, Bools, Ints, count_up
+from irmetrics.segments import Array, Bools, Ints, count_up, gathered
 
 
 def positions_among(rows: Rows, ids: Any, method: str) -> Ints:
@@ -43,7 +43,7 @@ def positions_among(rows: Rows, ids: Any, method: str) -> Ints:
             f"{method}: the queries of the {rows.name} ({listed(rows.query_ids, 3)}) and those "
             f"given ({listed(given.query_ids, 3)}) have none in common. Spell them alike."
         )
-    positions, offsets = given.positions_of(index)
+    positions, offsets = gathered(given.offsets, index)
     return _found(rows, ArrayIds(given.ids.array()[positions]), offsets)
 
 

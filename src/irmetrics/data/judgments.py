@@ -10,7 +10,7 @@ from irmetrics.errors import InputError
 from irmetrics.ids.rows import Rows
 from irmetrics.ids.rule import Id
 from irmetrics.ids.stores import GridIds
-from irmetrics.segments import Bools, Floats, Ints, lengths_of, offsets_of, ranges
+from irmetrics.segments import Bools, Floats, Ints, gathered, lengths_of, offsets_of, ranges
 
 
 class Subtopics(NamedTuple):
@@ -22,10 +22,8 @@ class Subtopics(NamedTuple):
     names: list[Id]
 
     def take(self, judgments: Ints) -> "Subtopics":
-        starts = self.offsets[judgments]
-        counts = self.offsets[judgments + 1] - starts
-        at = ranges(starts, counts)
-        return Subtopics(offsets_of(counts), self.code[at], self.label[at], self.names)
+        at, offsets = gathered(self.offsets, judgments)
+        return Subtopics(offsets, self.code[at], self.label[at], self.names)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -54,6 +52,11 @@ class Judgments(Rows):
         if self.counted is not None:
             return self.counted
         return lengths_of(self.offsets) >= (self.grid is None)
+
+    def counts(self) -> Ints:
+        """For each query, how many documents are judged."""
+        counts = lengths_of(self.offsets) if self.grid is None else self.grid.sizes()
+        return counts if self.unlisted is None else counts + self.unlisted
 
     def positive(self) -> "Judgments":
         """Only the judgments with a label above 0."""

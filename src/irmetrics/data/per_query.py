@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from irmetrics.errors import InputError, shown
-from irmetrics.ids.queries import Finder, check_aligned, query_keys
+from irmetrics.ids.queries import by_query_id, check_aligned
 from irmetrics.ids.rows import Rows
 from irmetrics.readers.values import is_one_number, whole_numbers
 from irmetrics.segments import Floats, Ints, count_up
@@ -40,11 +40,9 @@ def count_for_each(given: Any, name: str, rows: Rows, chosen: Ints | None = None
             labels = range(len(rows)) if rows.index is None else rows.index.labels
             check_aligned(labels, given.index.tolist(), f"The {rows.name} and {name}")
         return counts[at]
-    by_query = dict(given.items())
-    if len(by_query) < len(given):
-        raise InputError(f"{name} has a query twice in its index. Give each once.")
-    places = Finder(query_keys(by_query, name)).places(rows.query_ids)[at]
+    values, places = by_query_id(given, rows.query_ids, name)
+    places = places[at]
     if places.min(initial=0) < 0:
         lacking = shown(rows.query_ids[at[places.argmin()]])
         raise InputError(f"{name} has no entry for query {lacking}. Add one.")
-    return whole_numbers(list(by_query.values()), name)[places]
+    return whole_numbers(values, name)[places]

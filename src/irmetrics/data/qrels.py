@@ -166,9 +166,7 @@ class Qrels(Prepared[Judgments, dict[Any, float]]):
             raise InputError(str(error).replace("to ir.Qrels", "to map_docs")) from None
 
     def _size(self) -> int:
-        rows = self._rows
-        listed = rows.offsets[-1] if rows.grid is None else rows.grid.sizes().sum()
-        return int(listed + (0 if rows.unlisted is None else rows.unlisted.sum()))
+        return int(self._rows.counts().sum())
 
     def _as_text(self) -> object:
         rows = self._rows

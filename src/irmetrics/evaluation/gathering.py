@@ -62,7 +62,7 @@ class Gathered:
         self.own: dict[str, Floats] = {key: np.full(queries, np.nan) for key in plan.own}
         self.noticing = None if counted is None else Noticing(qrels)
         # Only if a measure needs the collection's size:
-        self.seen = join.judged_counts(qrels) if plan.needs_size else None  # judged or retrieved
+        self.seen = qrels.counts() if plan.needs_size else None  # judged or retrieved
         self.own_size = qrels.grid.sizes() if qrels.grid and plan.needs_size else None
 
     def add(self, run: Retrieved) -> None:

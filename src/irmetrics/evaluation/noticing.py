@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from irmetrics.data.judgments import Judgments
 from irmetrics.evaluation.respelling import Respelled, respelled
 from irmetrics.ids.rule import Id
@@ -27,7 +25,7 @@ class Noticing:
             self._matched or has_entries or bool(judged_retrieved(self._qrels, part).any())
         )
         if not self._matched:
-            judged_as = np.arange(len(run), dtype=np.int64) if judged_as is None else judged_as
+            judged_as = part.places()
             filled = ((judged_as >= 0) & (run.lengths > 0)).nonzero()[0]
             if len(filled):
                 query = filled[judged_as[filled].argmin()]

@@ -20,7 +20,7 @@ from irmetrics.ids.rule import Id, spelled_as
 from irmetrics.ids.stores import ArrayIds, BorrowedIds
 from irmetrics.measures.requests import Request
 from irmetrics.ranking.join import Part, find
-from irmetrics.segments import Bools, Floats, Ints, count_up, neighbours, ranges, spans
+from irmetrics.segments import Bools, Floats, Ints, neighbours, ranges, spans
 
 
 def absent(qrels: Judgments, missing: Bools, notes: RunNotes) -> Part:
@@ -42,8 +42,8 @@ def call_own(
 ) -> None:
     """Fill in each measure's value for the part's queries that count."""
     run = part.run
-    judged_as = count_up(len(run)) if part.judged_as is None else part.judged_as
-    counts = judged_as >= 0 if counted is None else np.append(counted, False)[judged_as]
+    judged_as = part.places()
+    counts = judged_as >= 0 if counted is None else part.among(counted)
     depth = max(request.depth for request in requests.values())
     names = (
         qrels.query_ids

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from os import PathLike
 from typing import Any, NamedTuple
 
 from irmetrics.data.retrieved import Retrieved
 from irmetrics.data.retrieving import CHECKS, check_run
 from irmetrics.data.sources import prepared_run
 from irmetrics.readers.raw import Reading
-from irmetrics.readers.sources import read, read_parts
+from irmetrics.readers.sources import read
 
 
 class RunSource(NamedTuple):
@@ -28,11 +29,13 @@ class RunSource(NamedTuple):
         run = prepared_run(source, reading.order, duplicates) if run is None else run
         if run is not None:
             take(run)
-        elif whole or not (isinstance(source, str) or hasattr(type(source), "__fspath__")):
+        elif whole or not isinstance(source, str | PathLike):
             take(check_run(read(source, reading), reading.order, duplicates))
         else:
+            from irmetrics.readers.files import read_file_parts  # start-up should not pay for it
+
             checks = [partial(step, order=reading.order, duplicates=duplicates) for step in CHECKS]  # type: ignore[call-arg]
-            in_steps(read_parts(source, reading), [*checks, take])
+            in_steps(read_file_parts(source, reading), [*checks, take])
 
 
 def _without_self(take: Callable[[Retrieved], None], run: Retrieved) -> None:

@@ -70,6 +70,14 @@ class Finder:
         return np.sort(places) if isinstance(queries, set | frozenset) else places
 
 
+def by_query_id(given: Any, queries: Sequence[Id], name: str) -> tuple[list[Any], Ints]:
+    """The values of a mapping or Series by query id, and each query's place among them, or -1."""
+    by_query = dict(given.items())
+    if len(by_query) < len(given):
+        raise InputError(f"{name} has a query twice in its index. Give each once.")
+    return list(by_query.values()), Finder(query_keys(by_query, name)).places(queries)
+
+
 class Index(NamedTuple):
     """The index of a pandas object whose rows are queries."""
 

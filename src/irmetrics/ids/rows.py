@@ -11,7 +11,16 @@ from irmetrics.errors import InputError, listed, shown
 from irmetrics.ids.queries import Finder, Index, check_aligned
 from irmetrics.ids.rule import Id
 from irmetrics.ids.stores import ArrayIds, GridIds, Store
-from irmetrics.segments import Bools, Floats, Ints, lengths_of, offsets_of, owner_of, ranges
+from irmetrics.segments import (
+    Bools,
+    Floats,
+    Ints,
+    gathered,
+    lengths_of,
+    offsets_of,
+    owner_of,
+    ranges,
+)
 
 
 class Grid(NamedTuple):
@@ -116,15 +125,9 @@ class Rows:
         """The fields that have a value for each entry, at these positions."""
         return _taken(self, self.BY_ENTRY, positions)
 
-    def positions_of(self, chosen: Ints) -> tuple[Ints, Ints]:
-        """The positions of the chosen queries' entries, and their offsets. -1 has no entry."""
-        starts = self.offsets[chosen]
-        counts = (self.offsets[chosen + 1] - starts) * (chosen >= 0)
-        return ranges(starts, counts), offsets_of(counts)
-
     def only(self, chosen: Ints) -> Self:
         """The chosen queries, in that order and under their ids. It costs only their size."""
-        positions, offsets = self.positions_of(chosen)
+        positions, offsets = gathered(self.offsets, chosen)
         ids: Store
         if isinstance(self.ids, GridIds):
             ids = GridIds(*_rows_of_grid(self.ids.grid, self.ids.cells, chosen))

@@ -10,7 +10,15 @@ from irmetrics.data.placing import in_rank_order
 from irmetrics.data.retrieved import Retrieved
 from irmetrics.ranking.labels import is_relevant
 from irmetrics.ranking.rankings import Places, Rankings
-from irmetrics.segments import Floats, Ints, count_up, lengths_of, owners, ranges, run_offsets
+from irmetrics.segments import (
+    Floats,
+    Ints,
+    count_up,
+    gathered,
+    lengths_of,
+    owners,
+    run_offsets,
+)
 
 _BITS = 62
 
@@ -28,10 +36,8 @@ class Coverage(NamedTuple):
 
     def of(self, judgments: Ints) -> tuple[Ints, Ints]:
         """For each topic that these judgments cover: which of them covers it, and the topic."""
-        counts = self.offsets[judgments + 1] - self.offsets[judgments]
-        return count_up(len(counts)).repeat(counts), self.topic[
-            ranges(self.offsets[judgments], counts)
-        ]
+        at, offsets = gathered(self.offsets, judgments)
+        return owners(offsets), self.topic[at]
 
 
 def coverage(r: Rankings, rel: float | None) -> Coverage:

@@ -10,7 +10,7 @@ from irmetrics import checks
 from irmetrics.measures.catalog import measure
 from irmetrics.measures.founding import NO_RELEVANT, table
 from irmetrics.ranking.rankings import Rankings
-from irmetrics.segments import Floats, ratio, run_offsets
+from irmetrics.segments import Floats, lengths_of, ranges, ratio, run_offsets
 
 
 @measure("m / min(n, R); with a cutoff m / min(k, R)", "0 if n = 0 or R = 0.", reads="set")
@@ -25,9 +25,7 @@ def recall_all(r: Rankings, k: float = inf, rel: float | None = None) -> Floats:
     if r.tie is None or k == inf:
         return np.where(relevant > 0, r.found(rel, k) == relevant, 0)
     # In a tie that the cutoff splits, each hit in turn must take one of the ranks left above it.
-    before = np.arange(len(r.rank), dtype=np.int64)
-    ties = run_offsets(r.query, r.rank)
-    before -= ties[:-1].repeat(np.diff(ties))
+    before = ranges(0, lengths_of(run_offsets(r.query, r.rank)))
     chance = np.ones(len(relevant))
     np.multiply.at(chance, r.query, ((k - r.rank + 1 - before) / (r.tie - before)).clip(0, 1))
     return chance * (r.found(rel, inf) == relevant) * (relevant > 0)  # type: ignore[no-any-return]

@@ -31,9 +31,9 @@ def parse_measures(measures: Any) -> dict[str, Request]:
     else:
         if isinstance(measures, str) or not isinstance(measures, Iterable):
             measures = [measures]
+        elif isinstance(measures, AbstractSet):
+            measures = sorted(measures, key=str)
         pairs = [pair for measure in measures for pair in _requests(measure).items()]
-        if isinstance(measures, AbstractSet):
-            pairs = [pair for each in sorted(measures, key=str) for pair in _requests(each).items()]
     if not pairs:
         raise InputError('No measure is named. Name some, as in ["recall@100", "nDCG@10"].')
     requests: dict[str, Request] = {}

@@ -12,7 +12,7 @@ from irmetrics.ids import stores
 from irmetrics.ids.stores import ArrayIds, BorrowedIds, Found
 from irmetrics.ranking.labels import Labels
 from irmetrics.ranking.rankings import Rankings
-from irmetrics.segments import Floats, Ints, count_in, count_up, lengths_of, owners
+from irmetrics.segments import Bools, Floats, Ints, count_in, count_up, gathered, owners
 
 
 class Part(NamedTuple):
@@ -20,6 +20,14 @@ class Part(NamedTuple):
 
     run: Retrieved
     judged_as: Ints | None  # each one's place in the judgments, or -1; None if the two line up
+
+    def places(self) -> Ints:
+        """Each query's place in the judgments, or -1."""
+        return count_up(len(self.run)) if self.judged_as is None else self.judged_as
+
+    def among(self, chosen: Bools) -> Bools:
+        """For each of these queries, whether it is a chosen one of the judgments."""
+        return chosen if self.judged_as is None else np.append(chosen, False)[self.judged_as]
 
     def put(self, values: Floats, by_judged_query: Floats) -> None:
         """Write a value for each of these queries at its place in the judgments."""
@@ -46,7 +54,7 @@ def find(qrels: Judgments, part: Part, values: Floats | None = None) -> Found:
     values = qrels.labels if values is None else values
     wanted, offsets = qrels.ids, qrels.offsets
     if judged_as is not None:
-        positions, offsets = qrels.positions_of(judged_as)
+        positions, offsets = gathered(offsets, judged_as)
         wanted, values = ArrayIds(wanted.array()[positions]), values[positions]
     positions, values = run.ids.find(run.offsets, wanted, offsets, values)
     if run.kept is None or run.keys is None:
@@ -130,12 +138,6 @@ def judged_retrieved(qrels: Judgments, part: Part) -> Ints:
     if part.judged_as is None and qrels.grid and run.grid and qrels.grid.equals(run.grid):
         return run.lengths
     return count_in(find(qrels.with_zeros(), part)[0], run.offsets)
-
-
-def judged_counts(qrels: Judgments) -> Ints:
-    """For each query, how many documents are judged."""
-    counts = lengths_of(qrels.offsets) if qrels.grid is None else qrels.grid.sizes()
-    return counts if qrels.unlisted is None else counts + qrels.unlisted
 
 
 def _check_same_shape(judged: Ints, retrieved: Ints) -> None:

@@ -13,11 +13,9 @@ from irmetrics.ids.rule import Id
 from irmetrics.readers.arrays import TWO_ARRAYS, is_scores_and_ids, is_sparse
 from irmetrics.readers.frames import frame_table
 from irmetrics.readers.indexes import index_of
-from irmetrics.readers.raw import Reading
+from irmetrics.readers.raw import BUILT_IN, Reading
 from irmetrics.readers.required import assign_roles
 from irmetrics.readers.values import as_array
-
-_BUILT_IN = frozenset({list, tuple, set, frozenset, dict})
 
 
 def plain_collections(
@@ -34,7 +32,7 @@ def plain_collections(
 
 def _collection(source: Any, reading: Reading) -> Any:
     """One query's collection as a built-in one, or as a flat array."""
-    if type(source) in _BUILT_IN or (
+    if type(source) in BUILT_IN or (
         type(source) is np.ndarray and source.ndim == 1 and source.dtype.kind in "biu"
     ):
         return source

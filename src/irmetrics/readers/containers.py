@@ -14,12 +14,11 @@ from irmetrics.ids.rows import in_query
 from irmetrics.ids.rule import Id, id_array
 from irmetrics.ids.stores import ArrayIds, BorrowedIds, Store
 from irmetrics.readers.arrays import TWO_ARRAYS, is_scores_and_ids, read_flat
-from irmetrics.readers.raw import Noticed, RawRows, Reading
+from irmetrics.readers.raw import BUILT_IN, Noticed, RawRows, Reading
 from irmetrics.readers.roles import names_columns
 from irmetrics.readers.values import DictValues, label_array, pack_floats, pack_numbers
 from irmetrics.segments import Array, Ints, lengths_of, offsets_of
 
-_BUILT_IN = frozenset({list, tuple, set, frozenset, dict})
 _MOST_COLUMNS = 30  # a mapping with more keys is taken to be one of queries
 _SETS = frozenset({set, frozenset})
 _UNREAD = ArrayIds(np.empty(0, np.int64))
@@ -42,7 +41,7 @@ def read_containers(
     kinds = set(map(type, sources))
     if tuple in kinds and is_scores_and_ids(sources[0], 1):
         raise InputError(f"{in_query(name, queries, len(sources), 0)}: {TWO_ARRAYS}")
-    if not kinds <= _BUILT_IN:
+    if not kinds <= BUILT_IN:
         from irmetrics.readers.collections import plain_collections
         from irmetrics.readers.indexes import index_of
 

@@ -9,6 +9,8 @@ from irmetrics.ids.rows import Rows, in_query
 from irmetrics.ids.rule import Where
 from irmetrics.segments import Array, Bools, Floats, Ints, owner_of
 
+BUILT_IN = frozenset({list, tuple, set, frozenset, dict})  # collections that are read as they are
+
 
 class Reading(NamedTuple):
     """What a source is read as, and how."""

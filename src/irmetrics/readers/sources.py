@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from os import PathLike
 from typing import Any
 
@@ -39,12 +39,3 @@ def read(source: Any, reading: Reading) -> RawRows:
     from irmetrics.readers.nested import read_rows
 
     return read_rows(source, reading, name)
-
-
-def read_parts(source: Any, reading: Reading) -> Iterator[RawRows]:
-    """Some whole queries at a time. Raises StartOverError if only `read` will do after all."""
-    if isinstance(source, str | PathLike):
-        from irmetrics.readers.files import read_file_parts
-
-        return read_file_parts(source, reading)
-    return iter([read(source, reading)])

@@ -20,10 +20,10 @@ from irmetrics.readers.frames import Table
 from irmetrics.readers.raw import RawRows, Reading
 from irmetrics.readers.required import check_values, require
 from irmetrics.readers.roles import (
+    PLAIN_NAMES,
     check_not_text,
     chosen_columns,
     find_roles,
-    named_roles,
     noticed_in,
     plain_name,
 )
@@ -82,7 +82,7 @@ def _read_cells(
             return ()
 
     inner = reading._replace(columns=None)
-    labels = [at for at, x in enumerate(table.names) if "label" in named_roles([x], inner)]
+    labels = [at for at, x in enumerate(table.names) if plain_name(x) in PLAIN_NAMES["label"]]
     if reading.side == "judgments" or any([*numbers_in_lists(at)] for at in labels):
         check_values(roles, table.names, reading, name, numbers_in_lists)
     if "label" in roles and "label" not in chosen_columns(reading):

@@ -11,14 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from irmetrics.checks import number
+from irmetrics.checks import WHOLE, whole
 from irmetrics.errors import InputError, shown
 from irmetrics.ids.rule import Where, is_missing
 from irmetrics.segments import Array, Floats
 
 _CHUNK = 4096
 _SHORT_FLOATS = (np.float32, np.float16)
-_WANTED = "a whole number, 0 or more"
 
 
 def as_array(source: Any, name: str) -> Array:
@@ -183,7 +182,7 @@ def whole_numbers(given: Any, name: str) -> Floats:
     """One count, or a sequence of them."""
     if is_one_number(given):
         value = given.item() if hasattr(given, "item") else given
-        return np.array([number(name, value, _WANTED, lambda x: x >= 0 and x.is_integer())])
+        return np.array([whole(name, value)])
     array = as_array(given, name)
     if array.ndim != 1:
         raise InputError(f"{name} is {shown(given)}. Give one number, or one for each query.")
@@ -191,5 +190,5 @@ def whole_numbers(given: Any, name: str) -> Floats:
     bad = ~(np.isfinite(counts) & (counts >= 0) & (counts == np.rint(counts)))
     if bad.any():
         at = bad.argmax()
-        raise InputError(f"{name}, entry {at}: {counts[at]:g} is not {_WANTED}.")
+        raise InputError(f"{name}, entry {at}: {counts[at]:g} is not {WHOLE}.")
     return counts

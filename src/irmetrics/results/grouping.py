@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from irmetrics.errors import InputError, shown
-from irmetrics.ids.queries import Finder, query_keys
+from irmetrics.ids.queries import by_query_id
 from irmetrics.ids.rule import Id, is_missing
 from irmetrics.readers.values import float_array
 from irmetrics.results.scores import GEOMETRIC_FLOOR, Scores
@@ -20,16 +20,13 @@ from irmetrics.segments import Floats, Ints
 def _for_each(given: Any, queries: Sequence[Id], name: str, what: str) -> list[Any]:
     """A value for each query, from a mapping or Series by id or from an aligned sequence."""
     if hasattr(given, "items") and getattr(given, "ndim", 1) == 1:
-        by_query = dict(given.items())
-        if len(by_query) < len(given):
-            raise InputError(f"{name} has a query twice in its index. Give each once.")
-        places = Finder(query_keys(by_query, name)).places(queries)
+        listed, places = by_query_id(given, queries, name)
         if places.min() < 0:
             raise InputError(
                 f"{name} has no {what} for query {shown(queries[int(places.argmin())])}. Add one; "
                 "or, to go by position, pass a list."
             )
-        return list(map(list(by_query.values()).__getitem__, places.tolist()))
+        return list(map(listed.__getitem__, places.tolist()))
     is_sequence = isinstance(given, Iterable) and not isinstance(given, str | bytes | AbstractSet)
     values = list(given) if is_sequence and getattr(given, "ndim", 1) == 1 else None
     if values is None or len(values) != len(queries):
