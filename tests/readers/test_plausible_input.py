@@ -121,7 +121,8 @@ def test_a_stored_zero_drops_nothing_through_qrels():
 def test_text_beside_an_id_is_not_the_id(tmp_path):
     assert ir.recall([7], [{"id": 7, "item": "red shoe", "score": 0.8}]) == 1
     path = written(tmp_path, "qid,id,document,score\nq,7,its text,0.8\n")
-    for source in (path, pd.read_csv(path)):
+    lines = written(tmp_path, pd.read_csv(path).to_json(orient="records", lines=True), "run.jsonl")
+    for source in (path, pd.read_csv(path), lines):
         with refused("two columns could be the doc"):
             ir.Run(source)
         assert ir.recall([7], ir.Run(source, columns={"doc": "id"})["q"]) == 1

@@ -21,7 +21,7 @@ from irmetrics.readers.frames import Table
 from irmetrics.readers.raw import RawRows, Reading
 from irmetrics.readers.records import record_table
 from irmetrics.readers.required import assign_roles
-from irmetrics.readers.roles import find_roles, noticed_in
+from irmetrics.readers.roles import check_not_text, find_roles, noticed_in
 from irmetrics.readers.tabular import is_collection, read_table
 from irmetrics.segments import Ints
 
@@ -37,7 +37,8 @@ def read_json_lines(
         raise empty_error(name)
     table = record_table(records, reading, _where(name, lines))
     roles = find_roles(table.names, reading, f"{name}, line {lines[0]}")
-    if "doc" in roles and is_collection(table.column(roles["doc"])[0]):  # a record for each query
+    docs = table.column(roles["doc"]) if "doc" in roles else ()
+    if len(docs) and is_collection(docs[0]):  # a record for each query
         lines = list(lines)
         for more in blocks:
             numbers, others = _records(name, more)
@@ -49,7 +50,8 @@ def read_json_lines(
     fields = {role: table.names[at] for role, at in roles.items()}
     template = Template.of(block.lines()[lines[0] - block.line], fields)
     first = _parsed(name, lines, table, reading, fields)
-    del records, table
+    check_not_text(table.names, roles, docs, reading, f"{name}, line {lines[0]}")
+    del records, table, docs
     yield from grouped(
         name, chain([first], _batches(name, blocks, reading, fields, template)), whole
     )
