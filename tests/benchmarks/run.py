@@ -12,13 +12,14 @@ from pathlib import Path
 
 import jobs
 import peers
+import real_ids
 from corners import CORNERS, Inputs
 from sizes import CALLS, QUERIES
 from timing import Process, alternate, duration, peak_bytes
 
 import irmetrics as ir
 
-WORKLOADS = peers.WORKLOADS | jobs.WORKLOADS
+WORKLOADS = peers.WORKLOADS | jobs.WORKLOADS | real_ids.WORKLOADS
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "benchmarks.md"
 PACKAGES = (
     "numpy",

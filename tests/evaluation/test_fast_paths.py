@@ -8,17 +8,22 @@ from functools import partial
 from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 import reference
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from support import assert_close, evaluate, outcome, refusal
+from pytest import approx
+from support import assert_close, evaluate, outcome, quietly, refusal
 
 import irmetrics as ir
 from irmetrics import segments
 from irmetrics.data import order
 from irmetrics.ids import matching, stores
 from irmetrics.ids.arrays import Fields
+from irmetrics.readers import records, text_columns
 from irmetrics.readers.files import decimals, fields, text
 
 TEXTS = st.one_of(
@@ -54,6 +59,7 @@ def tuned(
     collide=False,
     long=order.LONG,
     few_entries=32,
+    long_id=stores.LONG,
 ):
     """Shrink the thresholds, so that small inputs take the paths of large ones."""
     with ExitStack() as stack:
@@ -62,6 +68,7 @@ def tuned(
         stack.enter_context(patch.object(text, "CHUNK", chunk))
         stack.enter_context(patch.object(order, "LONG", long))
         stack.enter_context(patch.object(order, "_FEW_ENTRIES", few_entries))
+        stack.enter_context(patch.object(stores, "LONG", long_id))
         if collide:
             stack.enter_context(
                 patch.object(matching, "fingerprints", lambda ids: np.zeros(len(ids), np.uint32))
@@ -75,6 +82,7 @@ TUNINGS = st.fixed_dictionaries(
         "few": st.sampled_from([0, 1000]),
         "chunk": st.integers(5, 90),
         "collide": st.booleans(),
+        "long_id": st.sampled_from([0, 1000]),
     }
 )
 
@@ -312,3 +320,96 @@ def test_counting_ranks_gives_what_sorting_does(ties, seed):
         ):
             counted = outcome(call)
         assert spy.called and counted == outcome(call)
+
+
+@given(awkward_evaluations(), st.sampled_from([dict, list]), st.sampled_from([str, np.str_]))
+def test_long_ids_are_matched_and_warned_of_as_short_ones_are(evaluation, form, kind):
+    qrels, run = evaluation
+    qrels["zeros"], run["zeros"] = (
+        {"007": 1, 8: 1, "é": 1},
+        {"7": 3.0, "08": 2.0, kind("e\u0301"): 1.0},
+    )
+    run = {query: form({str(doc): x for doc, x in docs.items()}) for query, docs in run.items()}
+    run["zeros"] = form({kind(doc): 1.0 for doc in run["zeros"]})
+    outcomes = []
+    for long_id in (0, 10**6):
+        with tuned(few=0, long_id=long_id):
+            outcomes.append(outcome(lambda: ir.evaluate(qrels, run, ["AP", "judged@2"])))
+    assert outcomes[0] == outcomes[1]
+
+
+def in_arrow(columns, kind):
+    """In two chunks, of which the first is a slice."""
+
+    def column(cells):
+        chunks = pa.array([cells[0], *cells[:2]], pa.string())[1:], pa.array(cells[2:], pa.string())
+        return pa.chunked_array(
+            [x.dictionary_encode() if kind is None else x.cast(kind) for x in chunks]
+        )
+
+    return pa.table({name: x if name == "score" else column(x) for name, x in columns.items()})
+
+
+def with_unused_categories(columns):
+    frame = pd.DataFrame(columns).astype({"qid": "category", "docno": "category"})
+    return frame.assign(docno=frame["docno"].cat.add_categories([f"unused {n}" for n in range(99)]))
+
+
+FRAMES = {
+    "pandas": lambda x: pd.DataFrame(x).astype(
+        {"qid": "string[pyarrow]", "docno": "string[pyarrow]"}
+    ),
+    "pandas categories": lambda x: pd.DataFrame(x).astype({"qid": "category", "docno": "category"}),
+    "pandas, cut": with_unused_categories,
+    "pandas index": lambda x: pd.DataFrame(x).set_index(["qid", "docno"]),
+    "polars": lambda x: pl.concat([pl.DataFrame(x)] * 2, rechunk=False)[: len(x["qid"])],
+    "polars categories": lambda x: pl.DataFrame(x).with_columns(
+        pl.col(pl.String).cast(pl.Categorical)
+    ),
+    "Arrow": partial(in_arrow, kind=pa.string()),
+    "Arrow views": partial(in_arrow, kind=pa.string_view()),
+    "Arrow categories": partial(in_arrow, kind=None),
+}
+CELLS = TEXTS | st.sampled_from(["7", "07", "-1", "a", "a\0", "a\0b", "", None, "['a']"])
+
+
+@pytest.mark.parametrize("frame", FRAMES.values(), ids=FRAMES)
+@given(st.lists(st.tuples(st.sampled_from("ppppq"), CELLS), min_size=3), st.sampled_from([2, 1000]))
+def test_a_frames_bytes_give_what_its_strings_do(frame, rows, step):
+    queries, docs = map(list, zip(*rows, strict=True))
+    run = frame({"qid": queries, "docno": docs, "score": [1.5 + at % 3 for at in range(len(rows))]})
+    qrels = {"p": {7: 1, docs[0] or "a": 2}, "q": {docs[-1] or "a": 1}}
+    for duplicates in ("error", "best"):
+        call = partial(ir.evaluate, qrels, run, ["AP", "num_ret"], duplicates=duplicates)
+        with patch.object(records, "packed_text", lambda _: None):
+            plain = outcome(call)
+        with patch.object(text_columns, "ROWS", step):
+            assert outcome(call) == plain
+
+
+@pytest.mark.parametrize("name", [name for name in FRAMES if name != "pandas index"])
+def test_those_frames_are_read_from_their_bytes(name):
+    run = FRAMES[name]({"qid": ["q"] * 9, "docno": list("abcdefghi"), "score": [1.5] * 9})
+    if isinstance(run, pd.DataFrame) and run["qid"].dtype == "category":
+        run["qid"] = run["qid"].astype("string[pyarrow]").astype("category")
+    assert text_columns.packed_text(run["qid"]) is not None
+
+
+@given(st.dictionaries(st.sampled_from("abcde"), st.floats() | st.integers(0, 2)), st.booleans())
+def test_one_querys_dict_of_scores_gives_what_many_do(scores, in_order):
+    scores = dict(sorted(scores.items(), key=lambda pair: -pair[1])) if in_order else scores
+
+    def value(function, *sides):
+        try:
+            return float(np.squeeze(function(*sides, k=3)))
+        except ir.InputError as error:
+            return "NaN" in str(error)
+
+    labels = {"a": 2, "c": 1, "e": 0}
+    with quietly():
+        assert value(ir.ndcg, labels, scores) == approx(value(ir.batch.ndcg, [labels], [scores]))
+
+
+def test_map_docs_takes_keys_of_either_kind():
+    for mapping in ({1: "a", 2: "b"}, {"1": "a", "2": "b"}, {1: "a", "2": "b"}):
+        assert ir.Run([[2, 1]]).map_docs(mapping)[0] == ["b", "a"]

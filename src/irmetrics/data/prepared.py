@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any, Generic, Self, TypeVar
 
 from irmetrics.data.checked_judgments import Judgments
@@ -127,6 +128,9 @@ def mapped_ids(rows: Rows, mapping: Any) -> tuple[Array, Bools | None]:
 
 def _looked_up(chunks: list[Id], mapping: Any, where: Callable[[int], str]) -> list[Any]:
     found: list[Any] = []
+    if type(mapping) is dict:  # it may be of a whole corpus, and mostly spells its keys alike
+        with suppress(KeyError):
+            return list(map(mapping.__getitem__, chunks))
     if hasattr(mapping, "items"):
         known = dict(mapping.items())  # a defaultdict would invent documents, and be changed
         keys = as_python(id_array(list(known), lambda _: "map_docs")[0])

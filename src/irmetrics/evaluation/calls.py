@@ -7,8 +7,9 @@ from __future__ import annotations
 
 from functools import lru_cache
 from itertools import compress
+from math import inf
 from numbers import Real
-from operator import countOf
+from operator import countOf, gt
 from typing import Any
 
 import numpy as np
@@ -152,6 +153,8 @@ def _plain_value(plan: Plan, relevant: Any, retrieved: Any, options: Options) ->
     has_defaults = options.order is None and options.ties is None
     if plan.all_judged or not has_defaults or str(options.duplicates) != "error":
         return None
+    if type(retrieved) is dict and _fall_strictly(list(retrieved.values())):
+        retrieved = list(retrieved)
     is_list = type(retrieved) in _LISTS
     if not is_list and (type(retrieved) not in _SETS or plan.needs_order):
         return None
@@ -179,6 +182,12 @@ def _plain_value(plan: Plan, relevant: Any, retrieved: Any, options: Options) ->
     found = len((distinct if top is retrieved else set(top)).intersection(hits))
     totals = Totals(found=found, retrieved=len(retrieved), relevant=len(hits), size=size)
     return float(request.measure.formula(totals, **request.arguments))
+
+
+def _fall_strictly(scores: list[Any]) -> bool:
+    """Whether these are floats that leave no doubt of the order. Next to NaN, none falls."""
+    are_floats = countOf(map(type, scores), float) == len(scores) > 1
+    return are_floats and all(map(gt, scores, scores[1:])) and scores[-1] > -inf
 
 
 def _plain_kind(ids: Any) -> type | None:

@@ -99,6 +99,7 @@ class _Spellings(NamedTuple):
     # They stand as judgments, so that the join can find them. A label says which judgment is meant.
     others: Judgments | None
     with_commas: Judgments | None  # some judgments whose ids hold a comma
+    any_number: bool  # whether some judged id may be one, so that a run's leading zeros may matter
 
 
 def _spellings_of(qrels: Judgments) -> _Spellings:
@@ -109,7 +110,8 @@ def _spellings_of(qrels: Judgments) -> _Spellings:
         holders = _holding(sample, separator)
         pairs += [(at, piece) for at in holders for piece in _pieces(sample[at], separator)]
     with_commas = [(at, sample[at]) for at in _holding(sample, ",")]
-    return _Spellings(_as_judgments(qrels, pairs), _as_judgments(qrels, with_commas))
+    any_number = not 0 < len(sample) == len(qrels.labels) or any(map(str.isdigit, sample))
+    return _Spellings(_as_judgments(qrels, pairs), _as_judgments(qrels, with_commas), any_number)
 
 
 def _as_judgments(qrels: Judgments, spellings: list[tuple[int, str]]) -> Judgments | None:
@@ -127,7 +129,8 @@ def _respelled(qrels: Judgments, spellings: _Spellings, part: Part) -> list[Resp
     found: list[tuple[Ints, Any]] = []  # positions in the run, and the judgments that they are like
     if spellings.others is not None:
         found.append(match(spellings.others, part)[:2])
-    if plainer := _without_zeros(run) + _without_blanks(run.ids.first_texts(_RETRIEVED_SAMPLE)):
+    plainer = _without_zeros(run) if spellings.any_number else []
+    if plainer := plainer + _without_blanks(run.ids.first_texts(_RETRIEVED_SAMPLE)):
         at, texts = zip(*sorted(plainer), strict=True)
         positions = np.array(at, np.int64)
         respelled = Retrieved(

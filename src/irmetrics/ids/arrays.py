@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from irmetrics.errors import InputError, shown
-from irmetrics.segments import SPAN, Array, Bools, Ints, offsets_of
+from irmetrics.segments import SPAN, Array, Bools, Ints, offsets_of, spread
 
 Id: TypeAlias = str | int
 Where: TypeAlias = Callable[[int], str]  # a position, in words for a message
@@ -27,6 +27,7 @@ LOOK_ALIKE_ADVICE = (
     "(numpy arrays of dtype bool), and scores through ir.from_labels."
 )
 POWERS_OF_TEN = np.array([10**exponent for exponent in range(20)], np.uint64)
+_LONGEST_INTEGER = len(str(-(2**63)))  # of those that are an int64
 _LARGEST_INTEGER = 10**4000  # Python will not write out much longer ones
 
 
@@ -111,7 +112,7 @@ def canonical_ids(values: Iterable[Any], where: Where) -> list[Id]:
 def id_array(values: Array | Sequence[Any], where: Where) -> tuple[Array, Bools | None]:
     """The id array of a flat collection, and which of its entries are padding, if any."""
     if isinstance(values, Packed):
-        return values.ids, None
+        return values.ids if values.counts is None else spread(values.ids, values.counts), None
     if isinstance(values, np.ndarray):
         if _all_integers(values):
             ids = values.astype(np.int64, copy=False)
@@ -191,6 +192,10 @@ def spelled_integers(ids: Array) -> tuple[Ints, Ints]:
     """The positions of the text ids that plainly spell an int64, and those numbers."""
     first = initials(ids)
     at = ((first - np.uint8(ord("0")) < 10) | (first == ord("-"))).nonzero()[0]
+    if ids.dtype == object:
+        at = at[np.fromiter(map(len, ids[at]), np.int64, len(at)) <= _LONGEST_INTEGER]
+    elif ids.itemsize > _LONGEST_INTEGER:
+        at = at[np.ascontiguousarray(ids).view(np.uint8)[_LONGEST_INTEGER :: ids.itemsize][at] == 0]
     if ids.dtype == object or len(at) < 100:
         numbers = zip(at.tolist(), map(as_integer, unpack(ids[at])), strict=True)
         found = [(x, n) for x, n in numbers if isinstance(n, int) and -(2**63) <= n < 2**63]
@@ -199,7 +204,7 @@ def spelled_integers(ids: Array) -> tuple[Ints, Ints]:
     text = ids[at].view(np.uint8).reshape(len(at), -1)
     is_negative = text[:, 0] == ord("-")
     size, digits = np.zeros(len(at), np.uint64), np.zeros(len(at), np.int64)
-    for column in text[:, :20].T:  # a digit at a time, for all ids at once
+    for column in text[:, :_LONGEST_INTEGER].T:  # a digit at a time, for all ids at once
         digit = column - np.uint8(ord("0"))
         size = np.where(digit < 10, size * np.uint64(10) + digit, size)
         digits += digit < 10
@@ -228,6 +233,7 @@ def text_order(ids: Array) -> Iterable[Array]:
 
 _ALWAYS_PACKED = 32  # bytes
 _WIDEST_PACKED = 512
+_PASSAGE = 200  # characters; such texts stay as they are, with their hashes
 _END_AS_NUL = bytes.maketrans(b"\xff", b"\0")
 
 
@@ -295,6 +301,7 @@ class Packed(NamedTuple):
     """A column of text that is an id array already."""
 
     ids: Array
+    counts: Ints | None = None  # how many neighbouring rows each id stands for, if not one
 
 
 def fits(longest: int, total: int, count: int) -> bool:
@@ -310,6 +317,9 @@ def byte_masks(count: int) -> Array:
 
 def pack(texts: Sequence[str]) -> Array:
     """Texts as `Fields.packed` holds them. Raises TypeError unless all are text."""
+    is_passage = len(texts) and len(texts[0]) > _PASSAGE
+    if is_passage and all_of_type(texts, str, len(texts)):
+        return np.array(texts, object)
     pieces = ("\0".join(texts[start : start + SPAN]) for start in range(0, len(texts), SPAN))
     packed = pack_joined(pieces, len(texts))
     return np.array(texts, object) if packed is None else packed
@@ -331,7 +341,7 @@ def as_words(ids: Array) -> Sequence[Array]:
 def initials(ids: Array) -> Array:
     """The code of each text id's first character, if that is ASCII."""
     if ids.dtype == object:
-        return ids.astype("U1").view(np.uint32)
+        return np.array([text[:1] for text in ids.tolist()], "U1").view(np.uint32)
     return np.ascontiguousarray(ids).view(np.uint8)[:: ids.itemsize]
 
 

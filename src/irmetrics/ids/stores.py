@@ -41,6 +41,7 @@ from irmetrics.segments import (
 )
 
 FEW = 2000  # up to this many ids, Python is quicker than setting up the array operations
+LONG = 24  # characters; the first id stands for all
 _MAY_REPEAT = frozenset({list, tuple})
 
 Found: TypeAlias = tuple[Ints, Floats]
@@ -69,10 +70,16 @@ class ArrayIds:
         return [] if self.ids.dtype.kind == "i" else unpack(self.ids[:count])
 
     def led_by_zero(self) -> Ints | None:
-        """The positions of the text ids that begin with 0, if there may be any."""
-        return (
-            None if self.ids.dtype.kind == "i" else np.flatnonzero(initials(self.ids) == ord("0"))
-        )
+        """The positions of the text ids that may be numbers with leading zeros, if any may."""
+        if self.ids.dtype.kind == "i":
+            return None
+        at = np.flatnonzero(initials(self.ids) == ord("0"))
+        if self.ids.dtype != object:  # one UUID in 16 begins so, and none is a number
+            at = at[
+                self.ids[at].view(np.uint8).reshape(len(at), self.ids.itemsize).max(axis=1)
+                <= ord("9")
+            ]
+        return at
 
     def select(self, positions: Ints) -> Store:
         """The ids at these positions."""
@@ -91,25 +98,33 @@ class BorrowedIds:
     When they are few, or few are wanted, looking them up in place beats copying them out.
     """
 
-    def __init__(self, rows: Sequence[Collection[Any]], offsets: Ints, joined: list[str] | None):
-        self.rows, self.offsets = rows, offsets
-        self.joined = joined  # text ids with NULs between them, a span at a time; None for int
-        self.kind = int if joined is None else str
+    def __init__(self, rows: Sequence[Collection[Any]], offsets: Ints, kind: type) -> None:
+        self.rows, self.offsets, self.kind = rows, offsets, kind
+        self.joined: list[str] | None = None  # short text with NULs between, a span at a time
         self.copy: Array | None = None
+
+    @property
+    def _are_long(self) -> bool:
+        """Python's strings know their hashes, so long ones cost less to look up than to copy."""
+        return self.kind is str and self.joined is None
 
     @classmethod
     def of(cls, rows: Sequence[Collection[Any]], offsets: Ints) -> BorrowedIds | None:
         """None unless these rows can be borrowed."""
-        if isinstance(next(chain.from_iterable(rows), ""), str):
+        count, first = offsets.item(-1), next(chain.from_iterable(rows), "")
+        if isinstance(first, str):
+            ids = cls(rows, offsets, str)
+            if len(first) >= LONG and all_of_type(chain.from_iterable(rows), str, count):
+                return ids
             try:  # joining is also the fastest check that all are text
-                return cls(rows, offsets, _joined(rows, offsets))
+                ids.joined = _joined(rows, offsets)
             except TypeError:
                 return None
-        count = offsets.item(-1)
+            return ids
         small_ints = count <= FEW and all_of_type(chain.from_iterable(rows), int, count)
         if small_ints and not any(map(contains, rows, repeat(PADDING))):
             fits = max(map(abs, chain.from_iterable(rows)), default=0) < 2**63
-            return cls(rows, offsets, None) if fits else None
+            return cls(rows, offsets, int) if fits else None
         return None
 
     def array(self) -> Array:
@@ -123,19 +138,21 @@ class BorrowedIds:
         return list(chain.from_iterable(self.rows))
 
     def is_ascii(self) -> bool:
-        return all(map(str.isascii, self.joined or ()))
+        texts = chain.from_iterable(self.rows) if self._are_long else self.joined or ()
+        return all(map(str.isascii, texts))
 
     def first_texts(self, count: int) -> list[str]:
         return list(islice(chain.from_iterable(self.rows), count)) if self.kind is str else []
 
     def led_by_zero(self) -> Ints | None:
-        if self.copy is None and not any(map(_may_lead_with_zero, self.joined or ())):
+        is_unseen = self.copy is None and not self._are_long
+        if is_unseen and not any(map(_may_lead_with_zero, self.joined or ())):
             return None
         return ArrayIds(self.array()).led_by_zero()
 
     def select(self, positions: Ints) -> Store:
         """The ids at these positions, which ascend. Only the rows that hold one are read."""
-        if self.copy is not None or self.joined is None or len(positions) > self.offsets[-1] // 4:
+        if self.copy is not None or self.kind is int or len(positions) > self.offsets[-1] // 4:
             return ArrayIds(self.array()[positions])
         counts = lengths_of(positions.searchsorted(self.offsets))
         touched = counts.nonzero()[0]
@@ -149,7 +166,7 @@ class BorrowedIds:
         if _MAY_REPEAT.isdisjoint(map(type, self.rows)):
             return None
         count = offsets.item(-1)
-        if count <= FEW and sum(map(len, map(set, self.rows))) == count:
+        if (count <= FEW or self._are_long) and sum(map(len, map(set, self.rows))) == count:
             return None
         return matching.repeats(self.array(), offsets)
 
@@ -159,6 +176,8 @@ class BorrowedIds:
             return self._look_up(self._spelled(wanted), wanted_offsets, labels)
         if self.copy is None and len(labels) <= 2 * len(self.rows) and count > 50 * len(labels):
             return self._scan(self._spelled(wanted), owners(wanted_offsets), labels)
+        if self.copy is None and self._are_long:
+            return self._look_up(self._spelled(wanted), wanted_offsets, labels)
         return ArrayIds(self.array()).find(offsets, wanted, wanted_offsets, labels)
 
     def _spelled(self, wanted: Store) -> Sequence[Any]:

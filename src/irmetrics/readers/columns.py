@@ -191,13 +191,17 @@ def _has_blank(cells: Iterable[Any]) -> bool:
 
 
 def check_not_text(
-    names: Sequence[object], roles: dict[str, int], docs: Any, reading: Reading, source: str
+    names: Sequence[object],
+    roles: dict[str, int],
+    docs: Callable[[], Any],
+    reading: Reading,
+    source: str,
 ) -> None:
     """Refuse a table of many queries whose documents may be texts, with their ids beside them."""
     plain = list(map(plain_name, names))
     ids = [at for at, name in enumerate(plain) if name == "id" and at not in roles.values()]
     is_weak = plain[roles["doc"]] in ("doc", "document") and "doc" not in chosen_columns(reading)
-    if ids and is_weak and _has_blank(docs[:20]):
+    if ids and is_weak and _has_blank(docs()[:20]):
         raise _two_columns(source, "doc", names, [ids[0], roles["doc"]], reading)
 
 

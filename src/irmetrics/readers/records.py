@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ import numpy as np
 from irmetrics.errors import InputError, shown
 from irmetrics.ids.arrays import (
     PADDING,
+    Packed,
     Where,
     as_python,
     as_words,
@@ -29,6 +30,7 @@ from irmetrics.ids.matching import distinct
 from irmetrics.ids.stores import ArrayIds
 from irmetrics.readers.columns import Peek, chosen_columns, named_roles, plain_name, spare_columns
 from irmetrics.readers.raw import RawRows, Reading, Spare
+from irmetrics.readers.text_columns import packed_text
 from irmetrics.readers.values import (
     as_array,
     has_keys,
@@ -54,6 +56,27 @@ class SourceTable(NamedTuple):
     names: Sequence[object]
     column: Peek
     with_gaps: Peek | None = None  # of records: `column`, with None where one lacks the field
+    packed: Callable[[int], Packed | None] | None = None  # of a frame: a column that is all text
+
+    @classmethod
+    def of_frame(cls, names: Sequence[object], own: Peek, name: str) -> SourceTable:
+        """`own` gives a column as its library holds it."""
+        return cls(
+            names, lambda at: as_array(own(at), name), packed=lambda at: packed_text(own(at))
+        )
+
+    def cached(self) -> SourceTable:
+        """A table that fetches each column once."""
+        gaps, packed = self.with_gaps and cache(self.with_gaps), self.packed and cache(self.packed)
+        return SourceTable(self.names, cache(self.column), gaps, packed)
+
+    def is_text(self, at: int) -> bool:
+        """Whether a column is known to hold nothing but text."""
+        return self.packed is not None and self.packed(at) is not None
+
+    def ids(self, at: int) -> Any:
+        """A column, for `id_array`."""
+        return (self.packed and self.packed(at)) or self.column(at)
 
     def cells(self, at: int) -> Array | Sequence[Any]:
         """A column in which a record may lack the field."""
@@ -99,9 +122,9 @@ def frame_table(source: Any, reading: Reading, name: str) -> SourceTable | None:
             columns = list(source.fetchnumpy().values())
             return SourceTable(names, lambda at: _with_nulls(columns[at]))
         if hasattr(kind, "column_names") and hasattr(kind, "column"):  # Arrow's names may repeat
-            return SourceTable(names, lambda at: as_array(source.column(at), name))
+            return SourceTable.of_frame(names, source.column, name)
     return (
-        None if names is None else SourceTable(names, lambda at: as_array(source[names[at]], name))
+        None if names is None else SourceTable.of_frame(names, lambda at: source[names[at]], name)
     )
 
 
@@ -135,12 +158,12 @@ def _pandas_table(source: Any, reading: Reading, name: str) -> SourceTable | Non
     names = list(source.columns)
     levels = [at for at in levels if index.names[at] not in names]
 
-    def column(at: int) -> Array:
+    def column(at: int) -> Any:
         if at < len(names):
-            return as_array(source.iloc[:, at], name)
-        return as_array(index.get_level_values(levels[at - len(names)]), name)
+            return source.iloc[:, at]
+        return index.get_level_values(levels[at - len(names)])
 
-    return SourceTable(names + [index.names[at] for at in levels], column)
+    return SourceTable.of_frame(names + [index.names[at] for at in levels], column, name)
 
 
 _OF_A_HIT = (("id", "_id", "id_"), ("score", "_score"))  # which may be properties
@@ -258,7 +281,7 @@ def read_entries(
     table: SourceTable, roles: dict[str, int], reading: Reading, where: Where
 ) -> Entries:
     """The ids, values and ranks of a table."""
-    ids, padding = id_array(table.column(roles["doc"]), where)
+    ids, padding = id_array(table.ids(roles["doc"]), where)
     check_no_lists(ids, where)
     values = ranks = words = unscored = None
     if "label" in roles:
@@ -329,8 +352,10 @@ def subtopic_names(column: Array | Sequence[Any]) -> Array:
     return pack(list(map(str, column)))
 
 
-def query_stretches(column: Array | Sequence[Any], where: Where) -> tuple[Array, Ints]:
+def query_stretches(column: Any, where: Where) -> tuple[Array, Ints]:
     """The query of each stretch of rows that share one, and the stretch's length."""
+    if isinstance(column, Packed) and column.counts is not None:
+        return column.ids, column.counts
     return stretches_of(id_array(column, where)[0])
 
 

@@ -167,16 +167,14 @@ def read_table(
 ) -> RawRows:
     """A table of many queries. `index` names them if it has a row a query and no such column."""
     source = table  # what the rows keep, since the cached columns may be large
-    table = SourceTable(
-        table.names, cache(table.column), table.with_gaps and cache(table.with_gaps)
-    )
+    table = table.cached()
     if reading.side == "run":
         table = table.without_null_scores(reading)
     if holds_lists(table, reading, name):
         return _read_cells(table, reading, name, where, index())
     roles = assign_roles(table.names, reading, name)
-    check_not_text(table.names, roles, table.cells(roles["doc"]), reading, name)
-    stretches = query_stretches(table.column(roles["query"]), where)
+    check_not_text(table.names, roles, lambda: table.cells(roles["doc"]), reading, name)
+    stretches = query_stretches(table.ids(roles["query"]), where)
     entries = read_table_entries(table, roles, reading, where)
     subtopics = None
     if "subtopic" in roles:
@@ -189,7 +187,7 @@ def read_table(
 def holds_lists(table: SourceTable, reading: Reading, name: str) -> bool:
     """Whether the column of documents has a collection in each cell, and so a row is a query."""
     roles = find_roles(table.names, _outside_and_inside(table, reading)[0], name)
-    docs = table.cells(roles["doc"]) if "doc" in roles else ()
+    docs = table.cells(roles["doc"]) if "doc" in roles and not table.is_text(roles["doc"]) else ()
     return is_collection(next(filterfalse(is_blank, docs), None))
 
 

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -197,7 +198,7 @@ def read_json_lines(name: str, text: Lines, reading: Reading, whole: bool) -> It
         yield from _query_records(name, chain([block], blocks), reading, whole)
         return
     roles = assign_roles(table.names, reading, place)
-    check_not_text(table.names, roles, table.cells(roles["doc"]), reading, place)
+    check_not_text(table.names, roles, partial(table.cells, roles["doc"]), reading, place)
     fields = {role: table.names[at] for role, at in roles.items()}
     template = Template.of(block.lines()[lines[0] - block.line], fields)
     first = _parsed(name, lines, table, reading, fields)

@@ -249,7 +249,7 @@ def _with_header(name: str, head: list[Line], reading: Reading) -> tuple[Layout,
                 roles = assign_roles(names, reading, f"{name}, line {line.number}")
                 row = split(below[0], separator) if below else []
                 text = row[roles["doc"] :][:1]
-                check_not_text(names, roles, text, reading, f"{name}, line {line.number}")
+                check_not_text(names, roles, text.copy, reading, f"{name}, line {line.number}")
             except InputError as error:
                 found = found or error
                 continue

@@ -18,8 +18,7 @@ from irmetrics.readers.files.text import empty_error, name_of, open_bytes
 from irmetrics.readers.raw import RawRows, Reading
 from irmetrics.readers.records import SourceTable
 from irmetrics.readers.tabular import read_table
-from irmetrics.readers.values import as_array, index_with
-from irmetrics.segments import Array
+from irmetrics.readers.values import index_with
 
 
 def read_parquet(source: Any, reading: Reading) -> RawRows:
@@ -31,11 +30,11 @@ def read_parquet(source: Any, reading: Reading) -> RawRows:
     if not count:
         raise empty_error(name)
 
-    def stored_column(column: str) -> Array:
+    def stored_column(column: str) -> Any:
         with opened() as stored:
-            return as_array(stored.read([column]).column(0), name)
+            return stored.read([column]).column(0)
 
-    table, index = _table(schema, count, stored_column)
+    table, index = _table(schema, count, stored_column, name)
     return read_table(table, reading, name, lambda row: f"{name}, row {row}", index)
 
 
@@ -54,7 +53,7 @@ def _opened(source: Any, reading: Reading) -> Iterator[Any]:
 
 
 def _table(
-    schema: Any, count: int, stored_column: Callable[[str], Array]
+    schema: Any, count: int, stored_column: Callable[[str], Any], name: str
 ) -> tuple[SourceTable, Callable[[], Index | None]]:
     """The columns, and the index that pandas saved with them."""
     names = list(schema.names)
@@ -72,12 +71,14 @@ def _table(
             return counted
         return stored_column(names[at])
 
+    table = SourceTable.of_frame(names, column, name)
+
     def index() -> Index | None:
         if counted is not None:
             is_whole = len(counted) == count
             return index_with(counted.tolist(), level is not None) if is_whole else None
         if level is None:
             return None
-        return index_with(column(names.index(level)).tolist(), level != "__index_level_0__")
+        return index_with(table.column(names.index(level)).tolist(), level != "__index_level_0__")
 
-    return SourceTable(names, column), index
+    return table, index
