@@ -22,6 +22,7 @@ __all__ = [
     "Agreement",
     "Comparison",
     "Contingency",
+    "Description",
     "Diagnostics",
     "Estimate",
     "EvaluationWarning",
@@ -91,6 +92,7 @@ if TYPE_CHECKING:
     from irmetrics.comparison.families import Settings
     from irmetrics.comparison.leaderboard import SideBySide
     from irmetrics.comparison.report import Comparison, Pair
+    from irmetrics.data.describe import Description
     from irmetrics.data.labels import from_labels, from_ranked
     from irmetrics.data.qrels import Qrels
     from irmetrics.data.run import Run
@@ -136,6 +138,7 @@ else:
         "comparison.families": ("Settings",),
         "comparison.leaderboard": ("SideBySide",),
         "comparison.report": ("Comparison", "Pair"),
+        "data.describe": ("Description",),
         "data.labels": ("from_labels", "from_ranked"),
         "data.qrels": ("Qrels",),
         "data.run": ("Run",),

@@ -74,6 +74,13 @@ def parser() -> argparse.ArgumentParser:
     add("--ties", choices=("id", "input"), default="id", help="how equal scores are ordered")
     add("-f", "--format", choices=_FORMATS, default="text", help="default text")
     _add_reading(explain)
+    check = command("check", "show how files are read, and exit with 1 if a run is bad")
+    add = check.add_argument
+    add("qrels", help="the judgments file")
+    add("runs", nargs="+", metavar="run", help="a run file, NAME=FILE, or - for standard input")
+    add("--depth", type=int, metavar="N", help="the most documents that a ranking may have")
+    _add_reading(check)
+
     command("measures", "list the measures, or explain one").add_argument("name", nargs="?")
     command("trec_eval", "take trec_eval's flags and print its output")
     return top

@@ -33,12 +33,16 @@ def run(arguments: list[str]) -> tuple[str, int]:
     """The output for the arguments, and the exit status."""
     args = parser().parse_args(arguments)
     if args.command == "measures":
-        return list_measures() if args.name is None else describe(args.name), 0
+        return list_measures() if args.name is None else explain_measure(args.name), 0
     args.progress = wants_progress() if args.progress is None else args.progress
     if args.command == "compare":
         from irmetrics.cli.compare import compare
 
         return compare(args)
+    if args.command == "check":
+        from irmetrics.cli.check import check
+
+        return check(args)
     return _evaluate(args) if args.command == "evaluate" else _explain(args), 0
 
 
@@ -90,7 +94,7 @@ def list_measures() -> str:
     return "\n\n".join([*sections, textwrap.fill(closing, 100)])
 
 
-def describe(name: str) -> str:
+def explain_measure(name: str) -> str:
     # A bare name is explained even where evaluating it would need an option.
     spelling = find_spelling(name)
     names = (

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any, Generic, Self, TypeVar
 
 from irmetrics.data.checked_judgments import Judgments
+from irmetrics.data.describe import Description
 from irmetrics.errors import InputError, counted, listed, shown
 from irmetrics.hints import Values
 from irmetrics.ids.arrays import Id, as_python, canonical, id_array
@@ -24,8 +25,9 @@ _Query = TypeVar("_Query")
 class Prepared(Mapping[Any, _Query], Generic[_Checked, _Query]):
     """Checked rows that no one else holds."""
 
-    __slots__ = ("_rows",)
+    __slots__ = ("_cuts", "_rows")
     _rows: _Checked
+    _cuts: tuple[str, ...]  # the methods that made it of its source
 
     @property
     def query_ids(self) -> tuple[Id, ...]:
@@ -39,7 +41,11 @@ class Prepared(Mapping[Any, _Query], Generic[_Checked, _Query]):
         >>> ir.Run([["a"], ["b"], ["c"]]).only([2, 0]).query_ids
         (2, 0)
         """
-        return self._of(self._rows.only(self._rows.finder.chosen(queries, "only")))
+        return self._cut("only", self._rows.only(self._rows.finder.chosen(queries, "only")))
+
+    def describe(self) -> Description:
+        """How the source was read."""
+        raise NotImplementedError
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -62,15 +68,22 @@ class Prepared(Mapping[Any, _Query], Generic[_Checked, _Query]):
         documents = counted(self._size(), "document", "documents")
         return f"<{type(self).__name__}: {counted(len(self))}, {documents}>"
 
+    def _repr_html_(self) -> str:
+        return self.describe().to_html()
+
     @classmethod
-    def _of(cls, rows: _Checked) -> Self:
+    def _of(cls, rows: _Checked, cuts: tuple[str, ...] = ()) -> Self:
         """Take over rows that are already checked."""
         prepared = cls.__new__(cls)
-        prepared._rows = rows
+        prepared._rows, prepared._cuts = rows, cuts
         return prepared
+
+    def _cut(self, method: str, rows: _Checked) -> Self:
+        return self._of(rows, (*self._cuts, method))
 
     def _keep(self, source: Any, rows: _Checked) -> None:
         self._rows = rows if isinstance(source, Prepared) or is_file(source) else rows.owned()
+        self._cuts = source._cuts if isinstance(source, Prepared) else ()
 
     def _one(self, query: object) -> _Checked:
         if query not in self:

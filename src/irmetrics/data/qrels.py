@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from irmetrics.data.checked_judgments import Judgments, check_judgments, label_words
+from irmetrics.data.describe import Description, describe_judgments
 from irmetrics.data.export import (
     dicts,
     frame,
@@ -70,7 +71,7 @@ class Qrels(Prepared[Judgments, dict[Any, float]]):
                 return
             rows = check_judgments(raw)  # a mask, whose zeros may be relabelled too
         changed = labels is not None or (combine is not None and rows.subtopics is not None)
-        self._rows = _again(rows, labels, combine) if changed else rows
+        self._keep(source, _again(rows, labels, combine) if changed else rows)
 
     @classmethod
     def from_subtopics(
@@ -91,6 +92,21 @@ class Qrels(Prepared[Judgments, dict[Any, float]]):
 
     def __getitem__(self, query: object) -> dict[Any, float]:
         return next(label_dicts(self._one(query)))
+
+    def describe(self) -> Description:
+        """How the source was read: its format and columns, first row, sizes and labels.
+
+        Each label comes with its count; past ten labels, only their range is given.
+
+        >>> import irmetrics as ir
+        >>> ir.Qrels({"q": {"a": 2, "b": 0, "c": 0}}).describe()
+        judgments  as read
+        first row  query: 'q', doc: 'a', label: 2
+        queries    1
+        documents  fewest 3, median 3, most 3
+        labels     0 (2), 2 (1)
+        """
+        return describe_judgments(self._rows, self._cuts)
 
     def to_dict(self) -> dict[Any, dict[Any, float]]:
         """{query: {doc: label}} in plain Python, with whole labels as int.
@@ -138,7 +154,7 @@ class Qrels(Prepared[Judgments, dict[Any, float]]):
         {'b': 1}
         """
         rows = self._rows.written_out()
-        return self._of(rows.select(positions_among(rows, ids, "within")))
+        return self._cut("within", rows.select(positions_among(rows, ids, "within")))
 
     def without(self, ids: Source) -> Qrels:
         """All but the judgments of some documents. `ids` is {query: ids}, or a form of judgments.
@@ -150,7 +166,7 @@ class Qrels(Prepared[Judgments, dict[Any, float]]):
         {'a': 2}
         """
         rows = self._rows.written_out()
-        return self._of(rows.drop(positions_among(rows, ids, "without")))
+        return self._cut("without", rows.drop(positions_among(rows, ids, "without")))
 
     def map_docs(
         self, mapping: Mapping[Any, Any] | Callable[[Any], Any], *, combine: Combine | None = None
@@ -165,7 +181,7 @@ class Qrels(Prepared[Judgments, dict[Any, float]]):
         """
         rows = self._rows.written_out()
         try:
-            return self._of(_again(rows, None, combine, mapped_ids(rows, mapping)))
+            return self._cut("map_docs", _again(rows, None, combine, mapped_ids(rows, mapping)))
         except InputError as error:
             raise InputError(str(error).replace("to ir.Qrels", "to map_docs")) from None
 

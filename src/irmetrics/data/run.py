@@ -10,6 +10,7 @@ import numpy as np
 
 from irmetrics import checks
 from irmetrics.data.checked_run import Retrieved, at_best_places, check_options, check_run
+from irmetrics.data.describe import Description, describe_run
 from irmetrics.data.export import descending_values, dicts, frame, has_ties, with_text_ids
 from irmetrics.data.inputs import require_order, run_of
 from irmetrics.data.order import in_rank_order
@@ -88,6 +89,22 @@ class Run(Prepared[Retrieved, list[Any] | set[Any]]):
         ids = in_rank_order(self._one(query)).ids.python()
         return set(ids) if self._rows.notes.unordered else ids
 
+    def describe(self) -> Description:
+        """How the source was read: its format and columns, first row, sizes, order and ties.
+
+        A document is tied if another of its query has the same score.
+
+        >>> import irmetrics as ir
+        >>> ir.Run({"q": {"a": 0.5, "b": 0.5, "c": 0.1}}).describe()
+        run         as read
+        first row   query: 'q', doc: 'a', score: 0.5
+        queries     1
+        documents   fewest 3, median 3, most 3
+        ordered by  score, highest first
+        tied        2 of 3 documents, 66.7%
+        """
+        return describe_run(self._rows, self._cuts)
+
     def to_dict(self) -> dict[Any, dict[Any, float]]:
         """{query: {doc: value}}, best first. The values sort descending, as other tools expect.
 
@@ -138,8 +155,8 @@ class Run(Prepared[Retrieved, list[Any] | set[Any]]):
         ['c', 'b']
         """
         check_choice("rule for ties", ties, ("id", "input"))
-        depth = checks.positive_whole("k", k)
-        return self._of(in_rank_order(require_order(self._rows, "top"), ties, depth, as_given=True))
+        depth, ordered = checks.positive_whole("k", k), require_order(self._rows, "top")
+        return self._cut("top", in_rank_order(ordered, ties, depth, as_given=True))
 
     def map_docs(self, mapping: Mapping[Any, Any] | Callable[[Any], Any]) -> Run:
         """Turn chunks into documents. Each keeps its best place, and the ranks close up.
@@ -154,7 +171,7 @@ class Run(Prepared[Retrieved, list[Any] | set[Any]]):
         docs, padding = mapped_ids(rows, mapping)
         rows = replace(rows, ids=ArrayIds(docs), grid=None)
         rows = rows if padding is None else rows.drop(padding)
-        return self._of(at_best_places(rows, rows.ids.repeats(rows.offsets)))
+        return self._cut("map_docs", at_best_places(rows, rows.ids.repeats(rows.offsets)))
 
     def without(self, ids: Source) -> Run:
         """Drop some documents from each query's ranking, and close up the ranks.
@@ -167,7 +184,7 @@ class Run(Prepared[Retrieved, list[Any] | set[Any]]):
         ['new']
         """
         rows = self._rows.compact()
-        return self._of(rows.drop(positions_among(rows, ids, "without")))
+        return self._cut("without", rows.drop(positions_among(rows, ids, "without")))
 
     def without_self(self) -> Run:
         """Drop the document whose id is the query's, as BEIR does, and close up the ranks.
@@ -176,7 +193,7 @@ class Run(Prepared[Retrieved, list[Any] | set[Any]]):
         >>> ir.Run({"q": ["q", "a"]}).without_self()["q"]
         ['a']
         """
-        return self._of(self._rows.without_self())
+        return self._cut("without_self", self._rows.without_self())
 
     def _size(self) -> int:
         return int(self._rows.lengths.sum())

@@ -286,7 +286,7 @@ def _read_with_values(rows: RawRows, sources: Sequence[Any], reading: Reading) -
     # A set of pairs has an order, that of its scores.
     without_order = compress(sources, is_plain) if roles.keys() & {"score", "rank"} else sources
     if any(type(row) in _SETS and row for row in without_order):
-        rows.noticed = rows.noticed._replace(unordered=True)
+        rows.noting(unordered=True)
 
 
 def _pairs(rows: RawRows, pairs: list[Any], reading: Reading) -> tuple[SourceTable, dict[str, int]]:

@@ -34,6 +34,7 @@ class Reading(NamedTuple):
     progress: bool = False
     trec: bool = False  # the caller says that a file is in TREC's format
     label_words: frozenset[str] = frozenset()  # the keys of the user's `labels` that are text
+    tags: bool = False  # note the tags of all of a TREC run's lines, which takes time
     text_numbers: bool = False  # a JSON file, in which "0.5" is a number as it is in CSV
 
     @property
@@ -57,8 +58,10 @@ class Noticed(NamedTuple):
     text_file: bool = False  # in which a label may be true, false or a number in quotes
     in_stretches: bool = False  # some two neighbouring lines of a file have the same query
     tag: str = ""  # of a TREC run's last line
+    tags: tuple[str, ...] = ()  # the first few that differ, if they were asked for
     fault: str = ""  # why a run's order is in doubt, if the reader can tell
     # Of a source with columns:
+    form: str = ""  # in words, as "CSV with a header"
     header: Sequence[Any] = ()
     roles: Mapping[str, int] = {}
     is_table: bool = False  # with a row for each document, so that their order means nothing
@@ -120,6 +123,11 @@ class RawRows(Rows):
             f" The two rows differ in {', '.join(differences[:5])}. If that tells systems or "
             "judges apart, split the rows by it and take each on its own."
         )
+
+    def noting(self, **noticed: Any) -> "RawRows":
+        """These rows, once something more has been noticed of them."""
+        self.noticed = self.noticed._replace(**noticed)
+        return self
 
     def without_padding(self) -> "RawRows":
         if self.padding is None:

@@ -80,9 +80,11 @@ def read_rows(source: Any, reading: Reading, name: str) -> RawRows:
             return read_matrix(array, name)
         table = SourceTable(range(array.shape[1]), array.T.__getitem__)
     if table is not None:
-        return read_table(
+        rows = read_table(
             table, reading, name, f"{name}, row {{}}".format, lambda: index_of(source)
         )
+        library = type(source).__module__.partition(".")[0].lstrip("_")
+        return rows.noting(form=f"{library} {type(source).__name__}")
     if isinstance(source, Iterable) and not isinstance(source, bytes | AbstractSet):
         return read_sequence(source if isinstance(source, list) else list(source), reading, name)
     raise InputError(
@@ -125,7 +127,8 @@ def read_records(records: Sequence[Any], reading: Reading, name: str) -> RawRows
     def where(position: int) -> str:
         return f"{name}, record {position}"
 
-    return read_table(record_table(records, reading, where), reading, name, where)
+    table = record_table(records, reading, where)
+    return read_table(table, reading, name, where).noting(form="records")
 
 
 def _are_records(first: Any, reading: Reading) -> bool:
@@ -238,7 +241,7 @@ def _read_cells(
     attach_values(rows, lists, reading, f"Give a list of the same length, {ignore}")
     if lists or not rows.noticed.header:
         own = noticed_in(table.names, roles, outside, is_table=False)
-        rows.noticed = rows.noticed._replace(
+        rows.noting(
             header=own.header,
             roles=own.roles,
             score_name=own.score_name or rows.noticed.score_name,
@@ -246,7 +249,12 @@ def _read_cells(
         )
         query_of, spare = owners(rows.offsets), table.spare(roles)
         rows.spare = lambda at: spare(query_of[at])
-    return rows
+        return rows
+    # The hits have all roles but the query's. Their fields stand beside the table's other columns.
+    fields = [f"{table.names[roles['doc']]}.{field}" for field in rows.noticed.header]
+    taken = {role: len(table.names) + at for role, at in rows.noticed.roles.items()}
+    others = ["" if at == roles["doc"] else name for at, name in enumerate(table.names)]
+    return rows.noting(header=(*others, *fields), roles=roles | taken)
 
 
 def _lists_in(table: SourceTable, at: int) -> list[Any]:
@@ -307,7 +315,7 @@ def attach_values(rows: RawRows, lists: dict[str, Any], reading: Reading, advice
         else:
             rows.ranks, _ = score_array(flat, role, where, reading.text_numbers)
     rows.listed = np.ones(len(rows), bool)
-    rows.noticed = rows.noticed._replace(plain_lists=False)
+    rows.noting(plain_lists=False)
 
 
 def _flat(rows: RawRows, role: str, each: Any, lengths: list[int], advice: str) -> Any:

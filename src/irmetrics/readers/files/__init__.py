@@ -31,11 +31,10 @@ def _parts(source: Any, reading: Reading, *, whole: bool) -> Iterator[RawRows]:
     if suffixes(name_of(source, reading)) == (".parquet", ""):
         from irmetrics.readers.files.parquet import read_parquet
 
-        yield read_parquet(source, reading)
+        yield read_parquet(source, reading).noting(form="Parquet")
         return
     for rows in _text_parts(source, reading, whole):
-        rows.noticed = rows.noticed._replace(text_file=True)
-        yield rows
+        yield rows.noting(text_file=True)
 
 
 def _text_parts(source: Any, reading: Reading, whole: bool) -> Iterator[RawRows]:
@@ -45,9 +44,10 @@ def _text_parts(source: Any, reading: Reading, whole: bool) -> Iterator[RawRows]
         chunks = chain([head], chunks)
         lines = Lines(source, reading, line_blocks(name, chunks))
         if kind == "document":
-            yield read_json(name, chunks, reading._replace(text_numbers=True))
+            yield read_json(name, chunks, reading._replace(text_numbers=True)).noting(form="JSON")
         elif kind == "lines":
-            yield from read_json_lines(name, lines, reading._replace(text_numbers=True), whole)
+            parts = read_json_lines(name, lines, reading._replace(text_numbers=True), whole)
+            yield from (rows.noting(form="JSON Lines") for rows in parts)
         else:
             yield from _table_parts(name, lines, reading, whole)
 
@@ -62,4 +62,4 @@ def _table_parts(name: str, lines: Lines, reading: Reading, whole: bool) -> Iter
 
     ways: Ways = {}
     parts = grouped(name, parsed_batches(layout, blocks, ways), spare_cells, whole)
-    return settled(layout, parts, ways, reading)
+    return (rows.noting(form=layout.form) for rows in settled(layout, parts, ways, reading))

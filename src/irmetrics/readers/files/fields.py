@@ -234,6 +234,7 @@ def _check_shapes(
 # For a role and a way of writing its numbers: the first line that does, and its text.
 Ways: TypeAlias = dict[tuple[str, str], tuple[int, str]]
 
+_MOST_TAGS = 10  # in one batch
 _THOUSANDS = r"-?[1-9]\d{0,2},\d{3}"
 
 
@@ -285,6 +286,9 @@ def _converted(layout: Layout, batch: Batch, known: Ways) -> tuple[Parsed | None
         subtopics = np.broadcast_to(subtopics[:1].copy(), len(subtopics))  # as it mostly is
     stretches = stretches_of(batch.columns["query"].packed())
     noticed = layout.noticed._replace(tag=batch.tag)
+    if "tag" in batch.columns:
+        tags = batch.columns["tag"].packed()
+        noticed = noticed._replace(tags=tuple(unpack(tags[distinct(tags)[0][:_MOST_TAGS]])))
     return Parsed(batch.lines, *stretches, entries, subtopics, noticed), noted
 
 
@@ -431,7 +435,7 @@ def _third_column(
         elif is_ranking := is_ranking and _is_own_ranking(values, np.unique(rows.offsets)):
             rises = rises or bool(neighbours(np.greater, values, rows.offsets).any())
         role = "rank" if as_ranks else "score"
-        rows.noticed = rows.noticed._replace(roles={"query": 0, "doc": 1, role: 2})
+        rows.noting(roles={"query": 0, "doc": 1, role: 2})
     if last is None:
         return
     choose = 'Pass columns={"score": 2} or columns={"rank": 2} to ir.Run.'
@@ -442,7 +446,7 @@ def _third_column(
                 f"or labels. {choose} {SWAPPED}"
             )
         if is_ranking and rises and (order is None or trec):
-            last.noticed = last.noticed._replace(
+            last.noting(
                 fault=f"{start} numbers each query's rows as ranks would, but out of order, so "
                 f"it may hold ranks or scores. {choose}"
             )

@@ -29,7 +29,7 @@ _FILLER = re.compile(r'[\s,;"]*$|[ \t]*#(\s|$)|sep=.$')  # the last is Excel's h
 _FIELD = re.compile(f"[^{BLANKS}]+")
 _CONTENT = re.compile(rb"^(?![ \t]*#\s)[^\S\n]*[^\s].*", re.MULTILINE)
 _HEAD_LINES = 40  # a header is sought among this many lines of content
-_SEPARATORS = ("\t", ",", ";", None)  # None: any run of blanks
+_SEPARATORS = {"\t": "TSV", ",": "CSV", ";": "CSV with semicolons", None: "fields between blanks"}
 _MAY_BE_BLANK = ("label", "score", "subtopic")
 ITERATIONS = ("0", "Q0")  # TREC's second field, as nearly everyone writes it
 RANK_OR_SCORE = "rank or score"  # the role of a third column, until its values show which
@@ -84,6 +84,15 @@ class Layout(NamedTuple):
     wordy: bool = False  # labels that are no numbers
     assumed: bool = False  # four unnamed columns, whose values must bear out their roles
     noticed: Noticed = Noticed()
+
+    @property
+    def form(self) -> str:
+        """The format, in words."""
+        is_trec = self.tagged or self.roles == _TREC_JUDGMENTS
+        form = "TREC" if is_trec and self.separator in (None, "\t") else _SEPARATORS[self.separator]
+        if self.header:
+            return f"{form}, with a header"
+        return form if is_trec else f"{form}, with no header"
 
     def cells(self, text: str) -> list[str]:
         return split(text, self.separator)
@@ -204,6 +213,8 @@ def find_layout(
             raise line_error(name, *line, problem)
     if reading.order == "score" and layout.tagged and "score" in layout.roles:
         layout.roles.pop("rank", None)  # as in trec_eval, it may then hold anything
+    if reading.tags and layout.tagged:
+        layout = layout._replace(roles=layout.roles | {"tag": layout.width - 1})
     return layout, chain(_after(header, seen), blocks)
 
 

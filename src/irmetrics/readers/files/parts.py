@@ -106,7 +106,8 @@ def _rows(name: str, batches: list[Parsed], spare_cells: SpareCells) -> RawRows:
     stretches = concatenate(heads), np.concatenate(counts)
     rows = group_entries(name, stretches, Entries._make(joined), where, lazily, spare)
     shared = stretches[1].max() > 1 or (stretches[0][1:] == stretches[0][:-1]).any()
-    rows.noticed = noticed[-1]._replace(in_stretches=bool(shared))
+    tags = tuple(dict.fromkeys(tag for each in noticed for tag in each.tags))
+    rows.noticed = noticed[-1]._replace(in_stretches=bool(shared), tags=tags)
     return rows
 
 
