@@ -93,7 +93,7 @@ def test_links_lead_somewhere(page):
             headings = re.findall(
                 r"^#+ (.*)", (page.parent / path).read_text("utf-8"), re.MULTILINE
             )
-            assert anchor in [x.lower().replace(",", "").replace(" ", "-") for x in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", x.lower()).replace(" ", "-") for x in headings]
 
 
 def outputs_of(name, last_cell, monkeypatch):
