@@ -74,13 +74,8 @@ def recall_fallout(
     >>> ir.plot.recall_fallout([{1, 2}], {"a": [[1, 8, 2]]}, collection_size=9).get_xlabel()
     'Fall-out'
     """
-    return _labelled(
-        _lines(
-            ax, curves.recall_fallout(qrels, systems, cutoffs=cutoffs, rel=rel, **options), escape
-        ),
-        "Fall-out",
-        "Recall",
-    )
+    lines = curves.recall_fallout(qrels, systems, cutoffs=cutoffs, rel=rel, **options)
+    return _labelled(_lines(ax, lines, escape), "Fall-out", "Recall")
 
 
 @public

@@ -19,7 +19,7 @@ _GLOSSARY = {
     "run": f"A system's results, as an `ir.Run` or anything that it reads:{_FORMS}",
     "systems": 'Runs by name, as in {"bm25": run_a, "dense": run_b}.',
     "measures": 'Names such as "nDCG@10" or "AP(rel=2)", functions of (relevant, retrieved)\n'
-    "    or `ir.Measure`s. A mapping gives each the key that it has in the result.",
+    "    or `ir.Measure` objects. A mapping gives each the key that it has in the result.",
     "k": "A cutoff: only the first k documents of a ranking count.",
     "rel": "The least label that is relevant. By default, any label above 0 is.",
     "gain": '"linear" (the label), "exponential" (2^label - 1), "binary" (1 if relevant; the\n'

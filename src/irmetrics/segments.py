@@ -30,6 +30,11 @@ def offsets_of(counts: Ints) -> Ints:
     return offsets
 
 
+def one_segment(entries: Sized) -> Ints:
+    """The offsets that put all these entries in one segment."""
+    return np.array([0, len(entries)], np.int64)
+
+
 def lengths_of(offsets: Ints) -> Ints:
     """The length of each segment."""
     lengths: Ints = offsets[1:] - offsets[:-1]
@@ -73,6 +78,12 @@ def sums_of(values: Floats, offsets: Ints) -> Floats:
 def owner_of(offsets: Ints, position: int) -> int:
     """The segment of one entry."""
     return int(offsets.searchsorted(position, "right")) - 1
+
+
+def owners_at(offsets: Ints, positions: Ints) -> Ints:
+    """The segment of each of some entries."""
+    segments: Ints = offsets.searchsorted(positions, "right") - 1
+    return segments
 
 
 def ranges(starts: Ints | int, counts: Ints) -> Ints:
@@ -129,6 +140,17 @@ def ratio(top: Numbers, bottom: Numbers, undefined: float = 0.0) -> Floats:
         return top / bottom if bottom else top * 0.0 + undefined  # type: ignore[return-value]
     zero = np.equal(bottom, 0)
     return np.where(zero, undefined, top / np.where(zero, 1, bottom))
+
+
+def are_whole(numbers: Floats) -> bool:
+    """Whether none has a fraction."""
+    return bool((numbers == np.rint(numbers)).all())
+
+
+def scaled_down(values: Floats) -> Floats:
+    """Over the power of two that brings all under 1: exact, and no sum or square overflows."""
+    scaled: Floats = np.ldexp(values, -np.frexp(np.nanmax(np.abs(values)))[1])
+    return scaled
 
 
 class Span(NamedTuple):

@@ -20,7 +20,7 @@ from irmetrics.public import public
 from irmetrics.ranking.join import Part, match
 from irmetrics.ranking.rankings import is_relevant
 from irmetrics.readers.raw import Reading
-from irmetrics.segments import Floats, Ints
+from irmetrics.segments import Floats, Ints, scaled_down
 from irmetrics.tables import Column, Shown, Table, digits_for, number
 
 _MOST_SHOWN = 12  # labels
@@ -119,7 +119,7 @@ class Agreement(Shown):
         """1 - Σ δ(x, y) / (Σ n_a m_b δ(a, b) / divisor), where δ is |a - b|^power, or a ≠ b."""
         if len(values) < 2:
             return nan
-        values = np.ldexp(values, -np.frexp(np.abs(values).max())[1])  # no square can overflow
+        values = scaled_down(values)
         first, second = self._codes
         gaps = np.abs(values[first] - values[second])
         observed = (gaps**power).sum() if power else np.count_nonzero(first != second)

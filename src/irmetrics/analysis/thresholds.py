@@ -162,9 +162,8 @@ def thresholds(
         raise InputError("Nothing is retrieved for any judged query, so there is no threshold.")
     starts = run_offsets(keys)[:-1]
     levels = keys[starts]
-    found = np.bincount(levels.searchsorted(hits), minlength=len(levels))[::-1].cumsum(
-        dtype=np.int64
-    )
+    hits_at = np.bincount(levels.searchsorted(hits), minlength=len(levels))
+    found = hits_at[::-1].cumsum(dtype=np.int64)
     size = None if sizes is None else sizes[queries.counted].sum()
     size = int(size) if size is not None and size < 2**53 else size
     retrieved = len(keys) - starts[::-1].astype(np.int64)
@@ -186,9 +185,8 @@ def _keys_and_hits(
         chosen = per_entry(counts, run.offsets)
         relevant &= chosen[positions]
     hits, keys = np.sort(keys[positions[relevant]]), np.sort(keys if counts.all() else keys[chosen])
-    return keys if run.retrieved_cells is None else keys[
-        keys.searchsorted(-np.inf, "right") :
-    ], hits
+    not_retrieved = 0 if run.retrieved_cells is None else keys.searchsorted(-np.inf, "right")
+    return keys[not_retrieved:], hits
 
 
 def set_measure(name: Any) -> Request:

@@ -36,11 +36,10 @@ def compare(args: Namespace) -> tuple[str, int]:
     needs_no_qrels = any(map(_is_stored, (args.qrels, args.qrels.partition("=")[2])))
     paths = named_paths([args.qrels, *args.runs] if needs_no_qrels else args.runs)
     name_of = {path: name for name, path in paths.items()}
+    is_path = args.baseline in name_of and args.baseline not in paths
     settings = settings_for(
         list(paths),
-        baseline=args.baseline
-        if args.baseline in paths
-        else name_of.get(args.baseline, args.baseline),
+        baseline=name_of[args.baseline] if is_path else args.baseline,
         test=None if args.test.lower() == "none" else args.test,
         correction=None if args.correction.lower() == "none" else args.correction,
         alpha=args.alpha,

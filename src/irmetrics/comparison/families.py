@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from itertools import combinations
 from math import ceil
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -28,7 +28,7 @@ from irmetrics.errors import InputError, check_choice, counted, shown
 from irmetrics.extras import require
 from irmetrics.results.intervals import checked_values
 from irmetrics.results.result import Result
-from irmetrics.segments import Bools, Floats, Ints, count_up, offsets_for, ratio
+from irmetrics.segments import Bools, Floats, Ints, count_up, offsets_for, ratio, scaled_down
 
 Test: TypeAlias = Literal["randomization", "t", "wilcoxon", "tukey"]
 Correction: TypeAlias = Literal["holm", "bonferroni", "bh"]
@@ -183,8 +183,7 @@ class _Tests:
     """One measure's tests, while they are under way."""
 
     def __init__(self, values: Floats, pairs: Ints, queries: Ints) -> None:
-        # Over a power of two, so that no sum overflows.
-        self.values = np.ldexp(values, -np.frexp(np.nanmax(np.abs(values)))[1])
+        self.values = scaled_down(values)
         self.pairs, self.queries = pairs, queries
         self.p_values = np.ones(len(pairs))
         self.hits, self.draws = np.zeros((2, len(pairs)), np.int64)
@@ -239,10 +238,10 @@ class _Tests:
     def rows_and_pairs(self) -> tuple[Floats, Ints]:
         """Rows with no NaN, and two of them for each pair that differ as its systems do."""
         # Without each query's mean, the sums of flipped rows vary far less.
-        is_whole = ~np.isnan(self.values).any(axis=1)
+        is_whole: Any = ~np.isnan(self.values).any(axis=1)
         rows = np.nan_to_num(self.values)
         rows = rows - rows.mean(axis=0)
-        pairs, gappy = self.pairs.copy(), (~is_whole[self.pairs].all(axis=1)).nonzero()[0]
+        pairs, gappy = self.pairs.copy(), np.flatnonzero(~is_whole[self.pairs].all(axis=1))
         # A pair with a NaN has its differences as a row of its own, against a row of zeros.
         own = np.nan_to_num(differences(*self.values[self.pairs[gappy].T]))
         pairs[gappy, 0], pairs[gappy, 1] = len(rows) + 1 + count_up(len(gappy)), len(rows)

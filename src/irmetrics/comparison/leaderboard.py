@@ -13,10 +13,7 @@ from typing import Any, cast
 import numpy as np
 
 from irmetrics.comparison.families import RESAMPLED, TESTS, Family, Settings, unreachable
-from irmetrics.comparison.statistics import (
-    CORRECTIONS,
-    ROUNDING,
-)
+from irmetrics.comparison.statistics import CORRECTIONS, ROUNDING
 from irmetrics.errors import check_choice, counted, listed, shown
 from irmetrics.results.result import Result, decimals, shared_notes, shared_summaries
 from irmetrics.results.scores import summarise

@@ -111,11 +111,8 @@ class Comparison(Leaderboard):
         With an `other` system, it is that of the mean of system - other. It is not corrected.
         The method is that of `Result.interval`.
         """
-        values, level, seed = (
-            self._values(measure, system),
-            1 - self._settings.alpha,
-            self._settings.seed,
-        )
+        values = self._values(measure, system)
+        level, seed = 1 - self._settings.alpha, self._settings.seed
         if other is None:
             return self._results[str(system)].interval(measure, level, seed=seed)
         both = np.append(values, self._values(measure, other))

@@ -25,6 +25,7 @@ from irmetrics.segments import (
     Bools,
     Floats,
     Ints,
+    are_whole,
     count_in,
     count_up,
     gathered,
@@ -235,7 +236,7 @@ def _check_labels(raw: RawRows) -> None:
 def _check_score_is_label(raw: RawRows) -> None:
     """A score with fractions may be a model's, and the label stand in another column."""
     labels = _labels(raw)
-    if raw.spare is None or (labels == np.rint(labels)).all():
+    if raw.spare is None or are_whole(labels):
         return
     columns = raw.spare(count_up(len(labels)))
     others = [name for name, cells in columns.items() if _may_be_label(name, cells, raw.offsets)]

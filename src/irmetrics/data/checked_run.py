@@ -17,11 +17,13 @@ from irmetrics.segments import (
     Bools,
     Floats,
     Ints,
+    are_whole,
     count_in,
     count_up,
     lengths_of,
     neighbours,
     owner_of,
+    owners_at,
     ranges,
     spread,
 )
@@ -219,7 +221,7 @@ def _keys(raw: RawRows, order: str | None) -> tuple[Floats | None, str]:
             return -ranks, "rank"
         if raw.listed is not None and raw.listed.all():  # a place in a list is a rank
             return None, "rank"
-        if raw.noticed.header or (scores != np.rint(scores)).any():
+        if raw.noticed.header or not are_whole(scores):
             advice = ', or columns={"rank": ...} to ir.Run' if raw.noticed.header else ""
             raise InputError(
                 f'{raw.name}: order="rank" needs ranks, and there are only scores. Pass '
@@ -294,7 +296,7 @@ def _list_fault(raw: RawRows, listed: Bools, keys: Floats) -> str:
         choices.append('order="rank" to go by the ranks')
     for what, disagrees in against.items():
         positions = disagrees.nonzero()[0]
-        positions = positions[listed[raw.offsets.searchsorted(positions, "right") - 1]]
+        positions = positions[listed[owners_at(raw.offsets, positions)]]
         if not len(positions):
             continue
         why = "The list may have been reranked, or never sorted."

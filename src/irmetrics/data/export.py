@@ -27,6 +27,7 @@ from irmetrics.segments import (
     Bools,
     Floats,
     Ints,
+    are_whole,
     lengths_of,
     neighbours,
     owners,
@@ -48,7 +49,7 @@ def dicts(docs: list[Any], values: list[Any], offsets: Ints) -> Iterator[dict[Id
 
 def whole_if_all_are(labels: Floats) -> Array:
     """The labels as int64, if that changes none."""
-    whole = (labels == np.rint(labels)).all() and np.abs(labels).max(initial=0) < 2**63
+    whole = are_whole(labels) and np.abs(labels).max(initial=0) < 2**63
     return labels.astype(np.int64) if whole else labels
 
 

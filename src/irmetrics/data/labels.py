@@ -24,7 +24,7 @@ from irmetrics.ids.stores import GridIds
 from irmetrics.readers.classes import ONLY_FOR_MATRICES, SameClass
 from irmetrics.readers.labelled import Labelled, MatrixBlock
 from irmetrics.readers.values import as_array, float_array, has_keys, index_of, pack_floats
-from irmetrics.segments import Ints, count_in, lengths_of, offsets_of, spans
+from irmetrics.segments import Ints, count_in, lengths_of, offsets_for, spans
 
 
 def from_labels(
@@ -172,7 +172,7 @@ def from_ranked(
     """
     queries = query_keys(labels, "labels") if isinstance(labels, Mapping) else None
     lists = _label_lists(labels.values()) if isinstance(labels, Mapping) else _one_or_many(labels)
-    offsets = offsets_of(np.array(list(map(len, lists)), np.int64))
+    offsets = offsets_for(lists)
     index = index_of(labels)
     index = index if index and len(index.labels) == len(lists) else None  # else it is one query's
     shape = "labels", queries, offsets, GridIds(offsets, None), None, index

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from irmetrics.ids.arrays import POWERS_OF_TEN, pack, unpack
+from irmetrics.ids.arrays import EXACT_POWERS_OF_TEN, POWERS_OF_TEN, pack, unpack
 from irmetrics.segments import Array, Floats, Ints
 
-_POWERS = np.array([float(10**exponent) for exponent in range(23)])  # all exact
 _TENS = np.array([float(f"1e{exponent}") for exponent in range(-5, 14)])
 
 
@@ -33,13 +32,13 @@ def number_text(numbers: Array) -> Array:
 def _decimal(size: Floats) -> tuple[Array, Ints]:
     """Integers and their decimal places: 15 digits where those read back, and else 17."""
     places = 16 - (_TENS.searchsorted(size, "right") - 6)
-    short = _POWERS[places - 2]
+    short = EXACT_POWERS_OF_TEN[places - 2]
     rounded = np.rint(size * short)
     is_short = rounded / short == size  # both are exact, so this is what reading it gives
     if is_short.all():
         return rounded.astype(np.uint64), places - 2
     # Dekker's product: the float product, and exactly what it lacks.
-    scale = _POWERS[places]
+    scale = EXACT_POWERS_OF_TEN[places]
     (a, b), (c, d), product = _halves(size), _halves(scale), size * scale
     error = ((a * c - product) + a * d + b * c) + b * d
     digits = product.astype(np.int64) + np.rint(error).astype(np.int64)

@@ -19,6 +19,7 @@ from irmetrics.segments import (
     Bools,
     Floats,
     Ints,
+    are_whole,
     argsort_within,
     count_in,
     count_up,
@@ -322,7 +323,7 @@ def _of_labels(qrels: Judgments) -> Swap:
         labels = _few_values(qrels.labels, _MOST_GRADES)
         if qrels.grid is not None and qrels.grid.sizes().sum() > len(qrels.labels):
             labels |= {0.0}
-        return Swap(labels=labels, fractions=bool((qrels.labels != np.rint(qrels.labels)).any()))
+        return Swap(labels=labels, fractions=not are_whole(qrels.labels))
 
     return qrels.memo.get("swap", evidence)
 

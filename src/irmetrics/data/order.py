@@ -25,6 +25,7 @@ from irmetrics.segments import (
     neighbours,
     offsets_of,
     owners,
+    owners_at,
     per_entry,
     ranges,
     spans,
@@ -176,7 +177,7 @@ def _by_sorting(
             continue
         top = _sort(scores[span.entries], span.offsets, positions[first:stop] - start, depth)
         begin, size = _ties_at(top.at, top.scores, top.offsets)
-        query = top.offsets.searchsorted(begin, "right") - 1
+        query = owners_at(top.offsets, begin)
         deep_enough = (begin - top.offsets[query] < depth).nonzero()[0]
         entry = top.entry[deep_enough] + first
         at, begin, size, query = (column[deep_enough] for column in (top.at, begin, size, query))
@@ -208,7 +209,7 @@ def _without_ties(scores: Floats, offsets: Ints, positions: Ints) -> Placed | No
 
 def _down_to(depth: float, placed: Placed, offsets: Ints) -> Placed:
     entry, slot, _ = placed
-    kept = (slot - offsets[offsets.searchsorted(slot, "right") - 1] < depth).nonzero()[0]
+    kept = (slot - offsets[owners_at(offsets, slot)] < depth).nonzero()[0]
     return Placed(kept if entry is None else entry[kept], slot[kept], None)
 
 

@@ -10,13 +10,7 @@ import numpy as np
 
 from irmetrics.data.checked_judgments import Judgments, check_judgments, label_words
 from irmetrics.data.describe import Description, describe_judgments
-from irmetrics.data.export import (
-    dicts,
-    frame,
-    label_dicts,
-    label_rows,
-    whole_if_all_are,
-)
+from irmetrics.data.export import dicts, frame, label_dicts, label_rows, whole_if_all_are
 from irmetrics.data.inputs import rows_in
 from irmetrics.data.prepared import Prepared, mapped_ids, positions_among
 from irmetrics.errors import InputError

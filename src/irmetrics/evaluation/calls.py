@@ -21,7 +21,7 @@ from irmetrics.errors import InputError, warn
 from irmetrics.evaluation.pipeline import Scope, Scored, score
 from irmetrics.evaluation.plan import Options, Plan
 from irmetrics.ids.arrays import PADDING
-from irmetrics.ids.stores import ArrayIds
+from irmetrics.ids.rows import no_documents
 from irmetrics.measures.catalog import Request, make_request
 from irmetrics.measures.contingency import Contingency
 from irmetrics.measures.founding import table
@@ -30,7 +30,7 @@ from irmetrics.readers.collections import read_containers
 from irmetrics.readers.raw import Reading
 from irmetrics.readers.sources import is_file
 from irmetrics.results.diagnostics import Diagnostics
-from irmetrics.segments import Array, Floats
+from irmetrics.segments import Array, Floats, one_segment
 
 NO_RUN: Any = object()  # for a measure that reads only the judgments
 
@@ -128,8 +128,7 @@ def _one_query(relevant: Any, retrieved: Any, options: Options) -> tuple[Judgmen
 
 
 def _empty_rankings(qrels: Judgments) -> Retrieved:
-    offsets, ids = np.zeros_like(qrels.offsets), ArrayIds(np.empty(0, np.int64))
-    return Retrieved("run", qrels.queries, offsets, ids, index=qrels.index)
+    return Retrieved("run", qrels.queries, *no_documents(len(qrels)), index=qrels.index)
 
 
 def _plan(name: str, own: dict[str, Any]) -> Plan:
@@ -227,7 +226,7 @@ def _ranked_value(
         rank=rank,
         label=label,
         retrieved=np.array([retrieved], np.int64),
-        judged=Labels(labels, np.array([0, len(labels)], np.int64), only_positive=True),
+        judged=Labels(labels, one_segment(labels), only_positive=True),
         collection_size=None if size is None else np.array([size], np.float64),
     )
     return float(request.measure.formula(rankings, **request.arguments).item())

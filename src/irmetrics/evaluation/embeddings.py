@@ -31,7 +31,7 @@ from irmetrics.extras import progress_bar
 from irmetrics.hints import Similarity, Source, Ties, Values
 from irmetrics.ids import matching
 from irmetrics.ids.arrays import Id, as_python, id_array, integer_ids
-from irmetrics.ids.rows import Grid, Rows, check_aligned, is_keyed, pair_queries
+from irmetrics.ids.rows import Grid, Rows, check_aligned, is_keyed, no_documents, pair_queries
 from irmetrics.ids.stores import ArrayIds, GridIds, NamedColumns
 from irmetrics.names.parser import Measures
 from irmetrics.public import public
@@ -52,6 +52,7 @@ from irmetrics.segments import (
     count_up,
     lengths_of,
     offsets_of,
+    one_segment,
     per_entry,
     slices_of,
 )
@@ -146,7 +147,7 @@ class _Search:
             self.qrels = judgments_of(qrels, Reading("judgments", progress=options.progress))
             self._check_ids(corpus)
         else:  # these stand for the queries; each block gets its documents as it comes
-            none = np.zeros(len(self.queries) + 1, np.int64), ArrayIds(np.empty(0, np.int64))
+            none = no_documents(len(self.queries))
             has_any = self.classes._counts > 0
             self.qrels = Judgments("judgments", None, *none, labels=np.empty(0), counted=has_any)
         self.finds_itself = self._has_one_set_of_items()
@@ -216,11 +217,10 @@ class _Search:
     def _pair_queries(self, queries: Any) -> None:
         """Find the row of each judged query, or -1, and the rows that have no judgments."""
         qrels, count, names = self.qrels, len(self.queries), self.query_ids
-        no_documents = np.zeros(count + 1, np.int64), ArrayIds(np.empty(0, np.int64))
         if is_keyed(qrels):
-            asked = Rows("queries", names, *no_documents)
+            asked = Rows("queries", names, *no_documents(count))
         else:
-            asked = Rows("queries", None, *no_documents, index=index_of(queries))
+            asked = Rows("queries", None, *no_documents(count), index=index_of(queries))
             check_aligned(qrels.index and qrels.index.labels, names, "The judgments and query_ids")
         judged_as = pair_queries(asked, qrels)
         judged_as = count_up(count) if judged_as is None else judged_as
@@ -369,7 +369,7 @@ def _read_doc_ids(given: Any) -> Array:
     ids, padding = id_array(values, lambda row: f"doc_ids, row {row}")
     if padding is not None:
         raise InputError(f"doc_ids, row {padding.argmax()}: -1 is padding. Leave the row out.")
-    if repeats := matching.repeats(ids, np.array([0, len(ids)], np.int64)):
+    if repeats := matching.repeats(ids, one_segment(ids)):
         twice = shown(as_python(ids[repeats[0][:1]])[0])
         raise InputError(f"doc_ids: document {twice} is there twice. Give each one row.")
     return ids

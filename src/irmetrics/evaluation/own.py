@@ -17,6 +17,7 @@ from irmetrics.data.export import dicts, plain_labels
 from irmetrics.data.order import in_rank_order
 from irmetrics.errors import InputError, shown
 from irmetrics.ids.arrays import Id, spelled_as
+from irmetrics.ids.rows import no_documents
 from irmetrics.ids.stores import ArrayIds, BorrowedIds
 from irmetrics.measures.catalog import Request
 from irmetrics.ranking.join import Part, match
@@ -27,9 +28,7 @@ def absent(qrels: Judgments, missing: Bools, notes: RunNotes) -> Part:
     """Empty rankings for the queries that a run lacks."""
     judged_as = missing.nonzero()[0]
     queries = list(map(qrels.query_ids.__getitem__, judged_as.tolist()))
-    offsets, ids = np.zeros(len(queries) + 1, np.int64), ArrayIds(np.empty(0, "S8"))
-    run = Retrieved("run", queries, offsets, ids, notes=notes)
-    return Part(run, judged_as)
+    return Part(Retrieved("run", queries, *no_documents(len(queries)), notes=notes), judged_as)
 
 
 def call_own(

@@ -41,6 +41,7 @@ from irmetrics.segments import (
     lengths_of,
     offsets_for,
     offsets_of,
+    owners_at,
     per_entry,
     ranges,
     sums_of,
@@ -203,11 +204,7 @@ class _GoldText:
 
     def __init__(self, spans: _Spans) -> None:
         rows, docs = spans.rows, spans.rows.ids.array()
-        first = count_up(len(docs))
-        if repeats := matching.repeats(docs, rows.offsets):
-            first[repeats[0]] = repeats[1]
-        is_first = first == count_up(len(docs))
-        heads, document = is_first.nonzero()[0], (is_first.cumsum(dtype=np.int64) - 1)[first]
+        heads, document = matching.distinct(docs, rows.offsets)
         # A label says which document is meant, so that the join can hand it back.
         offsets, labels = heads.searchsorted(rows.offsets), count_up(len(heads)) + 1.0
         self.documents = Judgments(
@@ -231,7 +228,7 @@ class _GoldText:
     def before(self, document: Ints, offset: Ints) -> Ints:
         """How much gold text lies on the line before each of these places."""
         place = np.clip(offset, self._low[document], self._high[document]) + self._shift[document]
-        span = self._start.searchsorted(place, "right") - 1
+        span = owners_at(self._start, place)
         amount: Ints = self._before[span] + np.minimum(place, self._end[span]) - self._start[span]
         return amount
 

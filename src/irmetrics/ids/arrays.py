@@ -27,6 +27,7 @@ LOOK_ALIKE_ADVICE = (
     "(numpy arrays of dtype bool), and scores through ir.from_labels."
 )
 POWERS_OF_TEN = np.array([10**exponent for exponent in range(20)], np.uint64)
+EXACT_POWERS_OF_TEN = np.array([float(10**exponent) for exponent in range(23)])
 _LONGEST_INTEGER = len(str(-(2**63)))  # of those that are an int64
 _LARGEST_INTEGER = 10**4000  # Python will not write out much longer ones
 

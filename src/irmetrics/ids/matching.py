@@ -15,6 +15,7 @@ from irmetrics.segments import (
     count_up,
     lengths_of,
     neighbours,
+    one_segment,
     per_entry,
     span_of,
     spans,
@@ -133,16 +134,19 @@ def find(
 def places(ids: Array, wanted: Array) -> Ints:
     """The place of each wanted id among some that do not repeat, or -1."""
     heads, code = distinct(wanted)
-    whole, sought = (np.array([0, len(each)], np.int64) for each in (ids, heads))
+    whole, sought = (one_segment(ids), one_segment(heads))
     positions, which = find(ids, whole, wanted[heads], sought, count_up(len(heads)))
     place = np.full(len(heads), -1, np.int64)
     place[which] = positions
     return place[code]
 
 
-def distinct(ids: Array) -> tuple[Ints, Ints]:
-    """Where each distinct id first appears, and for each id, which of those it is."""
-    first = _first_places(ids, np.array([0, len(ids)], np.int64))
+def distinct(ids: Array, offsets: Ints | None = None) -> tuple[Ints, Ints]:
+    """Where each distinct id first appears, and for each id, which of those it is.
+
+    With `offsets`, ids in different queries are distinct.
+    """
+    first = _first_places(ids, one_segment(ids) if offsets is None else offsets)
     is_first = first == count_up(len(first))
     return is_first.nonzero()[0], (is_first.cumsum(dtype=np.int64) - 1)[first]
 

@@ -294,6 +294,11 @@ class Rows:
         return replace(self, ids=ids, **copies)
 
 
+def no_documents(queries: int) -> tuple[Ints, Store]:
+    """The offsets and ids of so many empty queries."""
+    return np.zeros(queries + 1, np.int64), ArrayIds(np.empty(0, np.int64))
+
+
 def _taken(rows: Rows, names: tuple[str, ...], at: Ints) -> dict[str, Any]:
     columns = ((name, getattr(rows, name)) for name in names)
     return {name: column.take(at) for name, column in columns if column is not None}

@@ -75,10 +75,8 @@ class ArrayIds:
             return None
         at = np.flatnonzero(initials(self.ids) == ord("0"))
         if self.ids.dtype != object:  # one UUID in 16 begins so, and none is a number
-            at = at[
-                self.ids[at].view(np.uint8).reshape(len(at), self.ids.itemsize).max(axis=1)
-                <= ord("9")
-            ]
+            text = self.ids[at].view(np.uint8).reshape(len(at), self.ids.itemsize)
+            at = at[text.max(axis=1) <= ord("9")]
         return at
 
     def select(self, positions: Ints) -> Store:

@@ -384,7 +384,7 @@ def read_subtopics(source: Any) -> RawRows:
     for query, subtopics in source.items():
         if not isinstance(subtopics, Mapping):
             raise InputError(f"judgments, query {shown(query)}: no subtopics. Give {_SHAPE}.")
-    groups = offsets_of(np.array(list(map(len, source.values())), np.int64))
+    groups = offsets_for(source.values())
     owner = list(map(queries.__getitem__, owners(groups).tolist()))
     names = id_array(
         list(chain.from_iterable(source.values())),

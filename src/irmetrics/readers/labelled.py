@@ -95,9 +95,7 @@ class Labelled:
         if not len(self):
             yield slice(0, 0)
         costs = lengths_of(self.offsets)
-        if isinstance(
-            self._labels, SameClass
-        ):  # a relevant cell takes far more memory than a score
+        if isinstance(self._labels, SameClass):  # a relevant cell takes more memory than a score
             costs = costs + 8 * self._labels._counts
         yield from slices_of(offsets_of(costs), cells)
 

@@ -31,13 +31,7 @@ from irmetrics.ids.stores import ArrayIds
 from irmetrics.readers.columns import Peek, chosen_columns, named_roles, plain_name, spare_columns
 from irmetrics.readers.raw import RawRows, Reading, Spare
 from irmetrics.readers.text_columns import packed_text
-from irmetrics.readers.values import (
-    as_array,
-    has_keys,
-    is_blank,
-    label_array,
-    score_array,
-)
+from irmetrics.readers.values import as_array, has_keys, is_blank, label_array, score_array
 from irmetrics.segments import (
     Array,
     Bools,
@@ -45,6 +39,7 @@ from irmetrics.segments import (
     Ints,
     lengths_of,
     offsets_of,
+    owners_at,
     run_offsets,
     spread,
 )
@@ -411,7 +406,7 @@ def group_entries(
 def _without_blank_rows(rows: RawRows, blank: Ints) -> RawRows:
     """A row with no document stands for a query with none. Beside other rows, it is a gap."""
     kept = rows.drop(blank)
-    query = rows.offsets.searchsorted(blank, "right") - 1
+    query = owners_at(rows.offsets, blank)
     if len(gaps := blank[lengths_of(kept.offsets)[query] > 0]):
         place = rows.origin(gaps[0]) if rows.origin else rows.name
         raise InputError(

@@ -12,14 +12,7 @@ from typing import Any
 import numpy as np
 
 from irmetrics.errors import InputError, listed, shown
-from irmetrics.ids.arrays import (
-    Id,
-    Where,
-    as_python,
-    canonical_ids,
-    id_array,
-    is_missing,
-)
+from irmetrics.ids.arrays import Id, Where, as_python, canonical_ids, id_array, is_missing
 from irmetrics.ids.rows import Index, in_query, query_keys, repeated
 from irmetrics.readers.arrays import TWO_ARRAYS, is_scores_and_ids, read_matrix
 from irmetrics.readers.collections import read_containers, read_one_id_each

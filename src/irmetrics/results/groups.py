@@ -13,7 +13,7 @@ from irmetrics.ids.arrays import Id, is_missing
 from irmetrics.ids.rows import for_each_query
 from irmetrics.readers.values import float_array
 from irmetrics.results.scores import GEOMETRIC_FLOOR, Scores
-from irmetrics.segments import Floats, Ints
+from irmetrics.segments import Floats, Ints, scaled_down
 
 
 def _for_each(given: Any, queries: Sequence[Id], name: str, what: str) -> list[Any]:
@@ -65,7 +65,7 @@ def weighted_summaries(scores: Scores, given: Any) -> dict[str, float]:
         )
     if not weights.any():
         raise InputError("All weights are 0. Give some query a weight above 0.")
-    weights = np.ldexp(weights, -np.frexp(weights.max())[1])  # so that their sum cannot overflow
+    weights = scaled_down(weights)
     return {
         key: _weighted(scores.about[key].summary, values, weights)
         for key, values in scores.values.items()

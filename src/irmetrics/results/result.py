@@ -16,7 +16,7 @@ from irmetrics.ids.arrays import Id
 from irmetrics.ids.rows import Finder
 from irmetrics.results.diagnostics import Diagnostics, no_relevant_notes
 from irmetrics.results.scores import Scores, summarise, summarise_all
-from irmetrics.segments import Floats
+from irmetrics.segments import Floats, are_whole
 from irmetrics.tables import Column, Shown, Table, digits_for
 
 
@@ -257,8 +257,7 @@ def decimals(
     """How many decimals a table shows of these values of a measure. Whole counts have none."""
     places = digits_for(values, given)
     is_count = all(
-        result._scores.about[key].summary == "sum"
-        and (result.per_query[key] == np.rint(result.per_query[key])).all()
+        result._scores.about[key].summary == "sum" and are_whole(result.per_query[key])
         for result in results
     )
     return 0 if is_count else places

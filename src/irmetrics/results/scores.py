@@ -162,9 +162,8 @@ def join_shards(shards: Sequence[Scores], *, renumber: bool = True) -> Scores:
         whole = join_shards([shard._replace(positions=None) for shard in shards])
         found = whole.diagnostics
         queries = {*whole.query_ids, *found.empty_queries, *found.no_relevant_queries}
-        is_fresh = queries == set(range(len(queries))) and list(whole.query_ids) == sorted(
-            whole.query_ids
-        )
+        is_in_order = list(whole.query_ids) == sorted(whole.query_ids)
+        is_fresh = is_in_order and queries == set(range(len(queries)))
         return whole._replace(
             positions=len(queries) if is_fresh else None, row_numbers=not is_fresh
         )

@@ -19,7 +19,7 @@ from irmetrics.readers.raw import Reading
 from irmetrics.results.diagnostics import QUERY_LISTS, Diagnostics
 from irmetrics.results.scores import About, Scores, Tallies
 from irmetrics.saving import path_name, write_whole
-from irmetrics.segments import Array, Floats
+from irmetrics.segments import Array, Floats, are_whole
 
 VERSION = 2
 _WORDS = {"NaN": nan, "Infinity": inf, "-Infinity": -inf}
@@ -212,7 +212,7 @@ def _tallies(given: dict[str, Any], count: int) -> Tallies:
         column = columns[name] = _array(given[name], count, name)
         _require((column >= 0).all(), name)
         if name not in ("label_sum", "collection_size"):
-            _require(((column < 2**53) & (column == np.rint(column))).all(), name)
+            _require((column < 2**53).all() and are_whole(column), name)
             columns[name] = column.astype(np.int64)
     return Tallies(**columns)
 

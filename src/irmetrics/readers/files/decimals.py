@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from irmetrics.ids.arrays import POWERS_OF_TEN, Fields, byte_masks, unpack
+from irmetrics.ids.arrays import EXACT_POWERS_OF_TEN, POWERS_OF_TEN, Fields, byte_masks, unpack
 from irmetrics.readers.values import is_number, to_floats
 from irmetrics.segments import Array, Bools, Floats
 
 _U = np.uint64
 _EACH_BYTE = 0x0101010101010101
 _POINT = ord(".") ^ ord("0")
-_EXACT_POWERS = np.array([float(10**exponent) for exponent in range(23)])
 # With x87's 64-bit significand, a 19-digit integer is exact and its quotient nearly always decides.
 _HAS_LONG_DOUBLE = np.finfo(np.longdouble).nmant in (63, 112)
 
@@ -100,8 +99,8 @@ def _digits(words: Array, done: Bools) -> Array:
 
 def _divide(digits: Array, places: Array, done: Bools) -> Floats:
     """digits / 10^places, correctly rounded. Clears `done` where that is not certain."""
-    done &= places < len(_EXACT_POWERS)
-    divisor = _EXACT_POWERS.take(places, mode="clip")
+    done &= places < len(EXACT_POWERS_OF_TEN)
+    divisor = EXACT_POWERS_OF_TEN.take(places, mode="clip")
     values: Floats = digits.view(np.int64) / divisor  # one rounding, if digits is an exact float
     long = (digits > _U(2**53)).nonzero()[0]
     if len(long) and _HAS_LONG_DOUBLE:

@@ -15,12 +15,7 @@ import numpy as np
 from irmetrics.errors import InputError, shown
 from irmetrics.ids.arrays import Fields, Packed, byte_masks
 from irmetrics.ids.rows import repeated
-from irmetrics.readers.columns import (
-    assign_roles,
-    check_not_text,
-    named_roles,
-    noticed_in,
-)
+from irmetrics.readers.columns import assign_roles, check_not_text, named_roles, noticed_in
 from irmetrics.readers.files import parts
 from irmetrics.readers.files.decimals import NotANumberError, parse
 from irmetrics.readers.files.layout import is_filler

@@ -170,10 +170,8 @@ class Layout(NamedTuple):
             )
         if (is_filler(line.text) and not in_cells) or not self.reads_as_row(line.text):
             return True
-        if (
-            in_cells and 0 not in self.roles.values()
-        ):  # its first cell is only text, such as a title
-            return False
+        if in_cells and 0 not in self.roles.values():
+            return False  # its first cell is only text, such as a title
         advice = 'Begin a comment with "# ", and no id with "#".'
         if in_cells:
             advice = "Put quotes around its first cell if it is a row, or else delete the line."

@@ -126,13 +126,17 @@ def _chunks(
         if text:
             data = _encoded(name, text, line)
             yield data
-            line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10))
+            line += _line_ends(data)
             at_line_start = text.endswith("\n")
         if not given:
             return
         reached = raw.tell() if raw else position + len(given)  # in the bytes as they are stored
         advance(reached - position)
         position = reached
+
+
+def _line_ends(data: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10))  # faster than bytes.count
 
 
 def _read(name: str, file: Any, line: int, faults: Any) -> str:
@@ -189,7 +193,7 @@ def line_blocks(name: str, chunks: Iterator[bytes]) -> Iterator[Block]:
         end = chunk.rfind(b"\n") + 1
         data, rest = rest + memoryview(chunk)[:end], chunk[end:]
         yield Block(line, data)
-        line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10))
+        line += _line_ends(data)
     if rest:
         yield Block(line, rest + b"\n")
 
