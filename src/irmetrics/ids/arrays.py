@@ -357,6 +357,11 @@ def unpack(ids: Array) -> list[str]:
     return ids.tolist() if ids.dtype == object else list(map(str, ids.tolist()))
 
 
+def as_strings(ids: Array) -> Array:
+    """Any id array, as one of Python's strings."""
+    return ids if ids.dtype == object else np.array(unpack(ids), object)
+
+
 def concatenate(parts: list[Array]) -> Array:
     """Id arrays end to end, in a form that holds them all."""
     if len(parts) == 1:
@@ -366,5 +371,5 @@ def concatenate(parts: list[Array]) -> Array:
     total, count = sum(part.nbytes for part in parts), sum(map(len, parts))
     widest = max(part.itemsize for part in parts)
     if any(part.dtype == object for part in parts) or not fits(widest, total, count):
-        parts = [np.array(unpack(part), object) for part in parts]
+        parts = list(map(as_strings, parts))
     return np.concatenate(parts)

@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from irmetrics.ids.arrays import as_words, integer_ids, pack, unpack
+from irmetrics.ids.arrays import as_strings, as_words, integer_ids, pack, unpack
 from irmetrics.segments import (
     Array,
     Bools,
@@ -123,7 +123,7 @@ def find(
         if not len(mine) or not len(theirs):
             continue
         if as_objects:
-            mine, theirs = np.array(unpack(mine), object), np.array(unpack(theirs), object)
+            mine, theirs = as_strings(mine), as_strings(theirs)
         keys, their_keys = _keys(mine, span.offsets), _keys(theirs, sought.offsets)
         position, place = _match(mine, keys, theirs, their_keys)
         places.append(place + sought.entries.start)
