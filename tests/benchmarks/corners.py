@@ -160,6 +160,7 @@ CORNERS = {
     "dicts in no order": lambda d: each_ranking(d, lambda docs: dict(shuffled(docs.items()))),
     "dicts, numpy keys": lambda d: scoring(as_dicts(d.arrays, np.int64)),
     "dicts, accented ids": lambda d: scoring(as_dicts(d.arrays, "café-{}".format)),
+    "dicts, passages as ids": lambda d: scoring(as_dicts(d.arrays, ("Passage {0}. " * 30).format)),
     "pairs": lambda d: each_ranking(d, lambda docs: list(docs.items())),
     "records in lists": lambda d: each_ranking(
         d, lambda docs: [{"corpus_id": doc, "score": score} for doc, score in docs.items()]
@@ -215,6 +216,8 @@ CORNERS = {
     "ir.recall, query by query": one_by_one,
     "ir.batch.recall": lambda d: partial(ir.batch.recall, *d.arrays[::2], k=10),
     **{f"compare, {test}": partial(comparing, test) for test in ("randomization", "t", "wilcoxon")},
+    "describe": lambda d: prepared(d)[1].describe,
+    "irmetrics check": lambda d: command("check", *d.trec()),
     "irmetrics evaluate": lambda d: command("evaluate", *d.trec()),
     "irmetrics trec_eval": lambda d: command("trec_eval", "-mmap", "-mndcg_cut.10", *d.trec()),
     "irmetrics trec_eval -q -m all_trec": lambda d: command(

@@ -24,6 +24,7 @@ PAGE = Path(__file__).resolve().parents[2] / "docs" / "benchmarks.md"
 PACKAGES = (
     "numpy",
     "pandas",
+    "polars",
     "pytrec-eval-terrier",
     "ir-measures",
     "scikit-learn",
@@ -74,17 +75,19 @@ def against_peers(names, seed, folder):
 
 
 def corners(names, seed, folder, size=1_000_000):
-    yield row("Case", "Time", "Peak memory", "Time grows", "Memory grows")
-    yield row("---", "--:", "--:", "--:", "--:")
-    inputs = [Inputs(seed, folder, count) for count in (size // 10, size)]
+    yield row("Case", "Time", "Peak memory")
+    yield row("---", "--:", "--:")
+    inputs, growths = [Inputs(seed, folder, count) for count in (size // 10, size)], []
     for name in names:
         measured = []
         for each in inputs:
             call = CORNERS[name](each)
             measured.append((alternate([call], 3)[0], peak_bytes(call)))
         (small_time, small_peak), (time, peak) = measured
-        growth = f"{time / small_time:.1f}×", f"{peak / small_peak:.1f}×"
-        yield row(name, duration(time), f"{peak / 2**20:.0f} MiB", *growth)
+        growths.append((time / small_time, peak / small_peak))
+        yield row(name, duration(time), f"{peak / 2**20:.0f} MiB")
+    time, peak = map(max, zip(*growths, strict=True))
+    yield f"\nFrom a tenth of that size, time grows at most {time:.0f}× and memory {peak:.0f}×."
 
 
 def sizes(names, seed, folder):

@@ -7,7 +7,7 @@ from corners import command, from_labels, prepared, scoring
 
 import irmetrics as ir
 
-QUERIES = (1, 30, 1_000, 100_000)
+QUERIES = (1, 1_000, 100_000)
 
 
 def accumulated(d):
