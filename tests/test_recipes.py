@@ -78,7 +78,8 @@ def test_sentence_transformers():
         encode_document=lambda texts: np.array([[9, 9], [1, 0], [0, 1]], np.float32),
         similarity_fn_name="cosine",
     )
-    evaluator = follow("sentence-transformers", BaseEvaluator=object).Evaluator()
+    library = Stub(base=Stub(evaluation=Stub(BaseEvaluator=object)))
+    evaluator = follow("sentence-transformers", sentence_transformers=library).Evaluator()
     assert evaluator(model, output_path=None, epoch=1) == approx(
         {"nDCG@10": NDCG, "mean_rank": 1.5}
     )
