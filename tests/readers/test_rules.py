@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import uuid
+from contextlib import closing
 from types import SimpleNamespace as Hit
 
 import numpy as np
@@ -50,12 +51,11 @@ def wrapped(*documents):
 
 
 def rows(columns):
-    database = sqlite3.connect(":memory:")
-    database.row_factory = sqlite3.Row
-    database.execute(
-        "create table t as select 'q' qid, 'a' docno, 0 label, 1 rank union select 'q', 'b', 2, 2"
-    )
-    return database.execute(f"select {columns} from t").fetchall()
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.row_factory = sqlite3.Row
+        database.execute("create table t as select 'q' qid, 'a' docno, 0 label, 1 rank")
+        database.execute("insert into t values ('q', 'b', 2, 2)")
+        return database.execute(f"select {columns} from t").fetchall()
 
 
 class Response:
