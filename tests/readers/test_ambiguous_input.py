@@ -6,6 +6,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import scipy.sparse
+from support import F, refusal
 
 import irmetrics as ir
 
@@ -189,3 +190,29 @@ def test_parquet_keeps_a_range_that_numbers_the_queries(tmp_path):
 
 def test_a_hit_with_no_text():
     assert ir.recall([7], [{"id": 7, "document": None}]) == 1
+
+
+def test_a_rank_with_a_fraction_may_be_a_score():
+    qrels, run = (
+        {"q": {"a"}},
+        pd.DataFrame({"qid": "q", "doc": list("abc"), "rank": [0.9, 0.5, 0.1]}),
+    )
+    for source in (run, run.to_dict("records"), F(run.to_csv())):
+        assert "the rank 0.9 has a fraction" in refusal(ir.evaluate, qrels, source, "RR")
+    assert "has a fraction" in refusal(ir.reciprocal_rank, {"a"}, run[["doc", "rank"]])
+    assert ir.evaluate(qrels, ir.Run(run, columns={"score": "rank"}), "RR")["RR"] == 1
+    assert ir.evaluate(qrels, run, "RR", order="rank")["RR"] == 1 / 3
+    assert ir.evaluate(qrels, run, "recall")["recall"] == 1
+    assert ir.evaluate(qrels, run.assign(rank=[3, 1.5, 1.5]), "RR")["RR"] == 1 / 3
+
+
+@pytest.mark.parametrize("levels", [["clicked"], ["qid", "doc", "clicked"]])
+def test_a_level_of_the_index_may_be_the_label(levels):
+    log = pd.DataFrame({"qid": "q", "doc": ["a", "b"], "clicked": [0, 1]}).set_index(levels)
+    assert "none is the label" in refusal(ir.Qrels, log)
+    assert ir.Qrels(log, columns={"label": "clicked"})["q"] == {"a": 0, "b": 1}
+
+
+def test_order_by_distance_takes_that_column_beside_a_rank():
+    run = pd.DataFrame({"qid": "q", "doc": ["a", "b"], "rank": [1, 2], "distance": [0.9, 0.1]})
+    assert ir.Run(run)["q"] == ["a", "b"] and ir.Run(run, order="distance")["q"] == ["b", "a"]

@@ -262,6 +262,15 @@ def _order_fault(raw: RawRows, keys: Floats | None, order: str | None) -> str:
         )
     if keys is None or (order == "rank" and raw.ranks is not None):
         return ""
+    # A tie's mean rank ends in a half at most. A database may call its score the rank.
+    has_only_ranks = raw.values is None and raw.noticed.is_table
+    if has_only_ranks and not are_whole(keys) and (is_odd := keys % 0.5 > 0).any():
+        at = int(is_odd.argmax())
+        return (
+            f"{raw.where_document(at)}: the rank {-keys[at]:g} has a fraction, so the column may "
+            'hold scores. If higher is better, pass columns={"score": ...} to ir.Run; if lower '
+            'is, order="rank".'
+        )
     if raw.unscored is not None and (fault := _missing_score(raw, raw.unscored, order)):
         return fault
     return "" if order is not None or raw.listed is None else _list_fault(raw, raw.listed, keys)

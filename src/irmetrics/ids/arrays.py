@@ -72,7 +72,9 @@ def is_missing(value: Any) -> bool:
 
 def _whole_number(value: Any) -> int:
     if value != value:
-        raise InputError("an id is missing (NaN). Fill it in, or pad with -1.")
+        raise InputError(
+            "an id is missing (NaN). Fill it in, or drop the row. Pad rankings with -1."
+        )
     size = abs(value)
     if isinstance(value, float | np.floating) and size >= _exact_below(type(value)):
         raise InputError(_too_large(value, type(value).__name__))

@@ -131,7 +131,8 @@ def find_roles(
             roles[role] = rivals[0]
         elif rivals and is_needed:
             raise _two_columns(source, role, names, rivals, reading)
-    has_order = "score" in chosen or "score" in roles or "rank" in roles
+    goes_by_rank = "rank" in roles and reading.order != "distance"
+    has_order = "score" in chosen or "score" in roles or goes_by_rank
     if reading.side == "run" and not has_order:
         distances = [at for at, name in enumerate(plain) if name == "distance"]
         if len(distances) > 1:

@@ -137,11 +137,15 @@ def _lazy(name: str) -> InputError:
 
 
 def _pandas_table(source: Any, reading: Reading, name: str) -> SourceTable | None:
-    """Index levels with the names of roles are columns too."""
+    """Index levels with the names of roles are columns too. In judgments, any may be the label."""
     if hasattr(type(source), "compute"):
         raise _lazy(name)
     index = source.index
-    levels = [at for at, level in enumerate(index.names) if named_roles([level], reading)]
+    levels = [
+        at
+        for at, level in enumerate(index.names)
+        if named_roles([level], reading) or (level is not None and reading.side == "judgments")
+    ]
     if source.ndim == 1:
         roles = named_roles(index.names, reading)
         is_pairs = {"query", "doc"} <= roles
