@@ -65,6 +65,22 @@ def test_it_names_a_problem_and_goes_on(check, text, problem):
     assert "Judged@10" in good and "problem" not in good
 
 
+@pytest.mark.parametrize("flags", ["--order score", "--run-columns query=0,doc=2,rank=3,score=4"])
+def test_flags_for_reading_hide_no_problem(check, flags):
+    status, report = check(GOOD.replace("2 1.5 t", "1.5 2 u"), flags=flags)
+    assert status == 1 and "several tags" in report and "has a fraction" in report
+
+
+def test_an_empty_ranking_is_named(check):
+    assert "empty rankings 1 ('r')\n" in check('{"q": {"a": 1}, "r": {}}')[1]
+
+
+def test_advice_on_one_file_leaves_the_other_alone(check, tmp_path):
+    write(tmp_path, "wide", GOOD, "utf-16")
+    assert "--run-encoding" in check(flags="wide")[1]
+    assert check(flags="wide --run-encoding utf-16")[0] == 0
+
+
 def test_a_tag_is_found_anywhere_in_a_large_file(check):
     lines = [f"q Q0 d{n} {n} {-n} {'u' if n == 100_000 else 't'}\n" for n in range(3, 200_000)]
     status, report = check(GOOD + "".join(lines))
@@ -96,11 +112,21 @@ def test_labels_may_differ_between_subtopics(check, tmp_path):
     assert check(GOOD, qrels="subtopics")[0] == 0
 
 
-def test_bad_judgments_stop_it_at_once(tmp_path, capsys):
-    path = str(write(tmp_path, "run", GOOD))
-    assert main(["check", path, path]) == 1
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        (GOOD, "Judgments come first"),
+        ("q 0 a 0\n", "map them with --labels"),
+        ("q 0 a 1\nq 0 a 2\n", "--combine max, min or mean"),
+        ("qid,docno,label\nq,a,good\n", "(or nothing, for not judged): pass --labels good=..."),
+    ],
+)
+def test_bad_judgments_stop_it_at_once(tmp_path, capsys, text, advice):
+    assert (
+        main(["check", str(write(tmp_path, "qrels", text)), str(write(tmp_path, "run", GOOD))]) == 1
+    )
     out, errors = capsys.readouterr()
-    assert not out and errors.startswith("irmetrics: error:")
+    assert not out and errors.startswith("irmetrics: error:") and advice in errors
 
 
 def swapped(row):

@@ -82,7 +82,16 @@ def test_a_third_column_that_counts_up_is_shown_as_the_rank():
 def test_trecs_second_column_has_a_role_only_if_it_holds_subtopics():
     assert "subtopic" not in facts(ir.Qrels(F("q 0 a 1\n")))["columns"]
     found = facts(ir.Qrels(F("q 1 a 1\nq 2 a 0\nq 1 b 1\nq 1 c 1\n")))
-    assert found["columns"].endswith("subtopic: column 1") and found["labels"] == "0 (1), 1 (3)"
+    assert found["columns"].endswith("subtopic: column 1") and found["subtopics"] == "'1', '2'"
+
+
+def test_labels_are_those_that_measures_read():
+    source = {"q": {"price": {"a": 1}, "size": {"a": 3, "b": 3}}}
+    found = facts(ir.Qrels.from_subtopics(source, combine="mean"))
+    assert found["first row"].endswith("label: 2") and found["labels"] == "2 (1), 3 (1)"
+    found = facts(ir.Qrels.from_subtopics(source))
+    assert found["first row"].endswith("label: 1")
+    assert found["labels"] == "1 (1), 3 (2), counted in each subtopic"
 
 
 def test_a_cut_says_so_and_shows_what_is_left(tmp_path):
@@ -120,7 +129,9 @@ def test_the_counts_are_those_of_the_dicts(evaluation):
 
 def test_past_ten_labels_their_range():
     assert facts(ir.Qrels([{n: n for n in range(10)}]))["labels"].endswith("9 (1)")
-    assert facts(ir.Qrels([{n: n / 4 for n in range(11)}]))["labels"] == "11, from 0 to 2.5"
+    assert (
+        facts(ir.Qrels([{n: n / 4 for n in range(11)}]))["labels"] == "11 distinct, from 0 to 2.5"
+    )
 
 
 def test_labels_with_no_ids():
@@ -140,7 +151,7 @@ def test_labels_with_no_ids():
     [
         (ir.Run([["a"]]), "the order given"),
         (ir.Run([{"a": 1.0}], order="input"), "the order given"),
-        (ir.Run([{"a"}]), "nothing: it is of sets"),
+        (ir.Run([{"a"}]), "nothing (sets or a mask)"),
         (ir.Run([[{"id": "a", "distance": 0.5}]]), "distance, lowest first"),
     ],
 )

@@ -20,6 +20,7 @@ from irmetrics.evaluation.evaluate import evaluate_systems, judged_queries
 from irmetrics.evaluation.plan import Options, plan_for
 from irmetrics.readers.raw import RawRows
 from irmetrics.readers.sources import read
+from irmetrics.results.diagnostics import Diagnostics
 from irmetrics.results.result import Result
 from irmetrics.tables import Column, Table, number
 
@@ -36,6 +37,8 @@ def check(args: Namespace) -> tuple[str, int]:
     paths, qrels = named_paths(args.runs), qrels_in(args)
     # Labels may differ between subtopics, which is nothing to whether a document is judged.
     judged = replace(judged_queries(qrels, Options())[0], conflict=None)
+    if not len(judged.positive().labels):  # scoring would warn of it for each run
+        raise InputError(*Diagnostics(nothing_relevant=True).warnings)
     tables = [_table("judgments", args.qrels, list(qrels.describe()._facts.items()))]
     bad = []
     for name, path in paths.items():
@@ -56,7 +59,7 @@ def check(args: Namespace) -> tuple[str, int]:
 def _examine(qrels: Judgments, path: str, args: Namespace, facts: Facts) -> None:
     """Add what is found as it is found, since a run that cannot be scored still has its facts."""
     source = run_at(path, args)
-    raw = read(source.source, source.reading._replace(tags=True))
+    raw = read(source.source, source.reading._replace(checking=True))
     problems, tags = _problems_of_rows(raw), raw.noticed.tags
     run = Run._of(check_run(raw, args.order, args.duplicates))
     del raw
@@ -70,17 +73,15 @@ def _examine(qrels: Judgments, path: str, args: Namespace, facts: Facts) -> None
     facts += run.describe()._facts.items()
     if tags:
         facts.append(("tags", listed(tags)))
-    try:
-        _score(qrels, run, args, facts)
-    finally:
-        facts += [("problem", text) for text in problems]
+    facts += [("problem", text) for text in problems]
+    _score(qrels, run, args, facts)
 
 
 def _problems_of_rows(raw: RawRows) -> list[str]:
     problems = []
     if len(raw.noticed.tags) > 1:
         problems.append(
-            "It has several tags, as when files are joined. Give each run its own file."
+            "It has several tags, as when files are joined. Give a run one tag and one file."
         )
     if raw.ranks is not None and (has_fraction := raw.ranks > np.floor(raw.ranks)).any():
         at = int(has_fraction.argmax())
@@ -98,6 +99,8 @@ def _score(qrels: Judgments, run: Run, args: Namespace, facts: Facts) -> None:
     for fact, queries in (("missing", found.missing_queries), ("extra", found.unjudged_queries)):
         text = f"{len(queries):,} ({listed(queries)})" if queries else "none"
         facts.append((f"{fact} queries", text))
+    if empty := found.empty_rankings:
+        facts.append(("empty rankings", f"{len(empty):,} ({listed(empty)})"))
     facts.append((_MEASURE, number(result[_MEASURE], 4)))
     apart_from_ties = found._replace(ties_chosen=True).warnings
     for text in found.warnings:
@@ -111,5 +114,5 @@ def _worded(message: str, args: Namespace) -> str:
 
 
 def _table(side: str, name: str, facts: Facts) -> str:
-    names, texts = zip(*facts, strict=True)
+    names, texts = zip(*sorted(facts, key=lambda fact: fact[0] == "problem"), strict=True)
     return Table([Column(side, names), Column(name, texts)]).written("text")

@@ -120,12 +120,15 @@ _AS_FLAGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     ),
     r"columns=\{([^{}]*)\}": lambda found: f"--qrels-columns {_pairs(found[1])}",
     r" to ir\.(?:Qrels|Run)\b|, in ir\.Qrels\b| A bare string is read as a path.*": "",
+    r"\(None for not judged\)": "(or nothing, for not judged)",
+    r'combine="max", "min" or "mean"': "--combine max, min or mean",
     r"\btest=None": "--test none",
     r"""\b(order|ties|duplicates|test|combine)=["'](\w+)["']""": r"--\1 \2",
     r"\bskip_missing(?:=True)?": "--skip-missing",
     r"\bskip_no_relevant(?:=True)?": "--skip-no-relevant",
     r"\bcollection_size\b": "--collection-size",
-    r'ir\.(?:Run|Qrels)\(path, encoding="([\w-]+)"\)': r"--encoding \1",
+    r'ir\.Run\(path, encoding="([\w-]+)"\)': r"--run-encoding \1",
+    r'ir\.Qrels\(path, encoding="([\w-]+)"\)': r"--qrels-encoding \1",
     r"use ir\.evaluate": "use irmetrics evaluate",
 }
 _QUOTED = r"""(?<![\w=])(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""

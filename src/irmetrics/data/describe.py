@@ -9,11 +9,11 @@ import numpy as np
 
 from irmetrics.data.checked_judgments import Judgments
 from irmetrics.data.checked_run import Retrieved
-from irmetrics.errors import shown
+from irmetrics.errors import listed, shown
 from irmetrics.ids.rows import Rows
 from irmetrics.readers.columns import NAMES, spare_columns
 from irmetrics.readers.raw import Noticed
-from irmetrics.segments import Ints, lengths_of, padded
+from irmetrics.segments import Floats, Ints, lengths_of, padded
 from irmetrics.tables import Column, Shown, Table
 
 _MOST_LABELS, _MOST_COLUMNS = 10, 12
@@ -45,10 +45,12 @@ def describe_judgments(qrels: Judgments, cuts: Sequence[str]) -> Description:
     facts = _source(noticed, cuts)
     if len(filled := (counts if qrels.grid else lengths_of(qrels.offsets)).nonzero()[0]):
         first = qrels.only(filled[:1]).with_zeros()
-        facts["first row"] = _first_row(first, label=first.labels[0])
+        facts["first row"] = _first_row(first, label=_labels_held(first)[0])
     facts |= _sizes(counts)
     if counts.any():
-        facts["labels"] = _labels(qrels)
+        facts["labels"] = _labels(qrels) + (", counted in each subtopic" if qrels.conflict else "")
+    if qrels.subtopics is not None:
+        facts["subtopics"] = listed(qrels.subtopics.names, _MOST_LABELS)
     return Description("judgments", facts)
 
 
@@ -65,7 +67,7 @@ def describe_run(run: Retrieved, cuts: Sequence[str]) -> Description:
         facts["first row"] = _first_row(first, **values)
     facts |= _sizes(run.lengths)
     if run.keys is None:
-        facts["ordered by"] = "nothing: it is of sets" if notes.unordered else "the order given"
+        facts["ordered by"] = "nothing (sets or a mask)" if notes.unordered else "the order given"
     else:
         facts["ordered by"] = _ORDERS[notes.keys_are]
         tied, total = _tied(run), int(run.lengths.sum())
@@ -108,16 +110,21 @@ def _sizes(counts: Ints) -> dict[str, str]:
     return facts
 
 
+def _labels_held(qrels: Judgments) -> Floats:
+    """A label for each document; or for each of its subtopics, if nothing combines those."""
+    return qrels.subtopics.label if qrels.subtopics and qrels.conflict else qrels.labels
+
+
 def _labels(qrels: Judgments) -> str:
-    labels = qrels.labels if qrels.subtopics is None else qrels.subtopics.label
-    distinct, counts = np.unique(labels, return_counts=True)
+    distinct, counts = np.unique(_labels_held(qrels), return_counts=True)
     count_of = dict(zip(distinct.tolist(), counts.tolist(), strict=True))
     # A matrix only implies its zeros, and `from_ranked` only counts the ones beyond its lists.
     if unlisted := int(qrels.counts().sum()) - len(qrels.labels):
         implied = 1.0 if qrels.grid is None else 0.0
         count_of[implied] = count_of.get(implied, 0) + unlisted
     if len(count_of) > _MOST_LABELS:
-        return f"{len(count_of):,}, from {_number(min(count_of))} to {_number(max(count_of))}"
+        low, high = _number(min(count_of)), _number(max(count_of))
+        return f"{len(count_of):,} distinct, from {low} to {high}"
     return ", ".join(f"{_number(label)} ({count:,})" for label, count in sorted(count_of.items()))
 
 

@@ -89,7 +89,7 @@ def evaluate_embeddings(
     corpus: The same. Both are multiplied as float64 if the corpus is that, and else as float32.
     query_ids: Each row's id. Judgments by query id need them; `range(n)` means row numbers.
     doc_ids: The same. Judgments by position need none if their documents are row numbers.
-    similarity: "cosine", "dot" or "euclidean". Only vectors of length 1 need none.
+    similarity: "cosine", "dot" or "euclidean". Only unit vectors need none.
     exclude: A boolean or sparse mask by row and column, or `ir.same_class`, of what to drop from
         both the judgments and the ranking.
     without_self: Drop the document whose id is the query's from the ranking, as BEIR does.

@@ -34,7 +34,7 @@ class Reading(NamedTuple):
     progress: bool = False
     trec: bool = False  # the caller says that a file is in TREC's format
     label_words: frozenset[str] = frozenset()  # the keys of the user's `labels` that are text
-    tags: bool = False  # note the tags of all of a TREC run's lines, which takes time
+    checking: bool = False  # read a TREC run's tags and ranks, though scoring may not need them
     text_numbers: bool = False  # a JSON file, in which "0.5" is a number as it is in CSV
 
     @property

@@ -209,10 +209,11 @@ def find_layout(
         if line.number < header and layout.are_a_row(cells) and not layout.is_blank_row(cells):
             problem = 'this may be data, above the header. Move it, or begin it with "# ".'
             raise line_error(name, *line, problem)
-    if reading.order == "score" and layout.tagged and "score" in layout.roles:
+    is_like_trec = layout.width == 6 and layout.roles["doc"] == 2 and 5 not in layout.roles.values()
+    if reading.checking and (layout.tagged or (is_like_trec and not layout.header)):
+        layout = layout._replace(roles=layout.roles | {"tag": 5})
+    elif reading.order == "score" and layout.tagged and "score" in layout.roles:
         layout.roles.pop("rank", None)  # as in trec_eval, it may then hold anything
-    if reading.tags and layout.tagged:
-        layout = layout._replace(roles=layout.roles | {"tag": layout.width - 1})
     return layout, chain(_after(header, seen), blocks)
 
 
