@@ -207,7 +207,7 @@ def spelled_integers(ids: Array) -> tuple[Ints, Ints]:
     text = ids[at].view(np.uint8).reshape(len(at), -1)
     is_negative = text[:, 0] == ord("-")
     size, digits = np.zeros(len(at), np.uint64), np.zeros(len(at), np.int64)
-    for column in text[:, :_LONGEST_INTEGER].T:  # a digit at a time, for all ids at once
+    for column in text[:, :_LONGEST_INTEGER].T.copy():  # a digit at a time, for all ids at once
         digit = column - np.uint8(ord("0"))
         size = np.where(digit < 10, size * np.uint64(10) + digit, size)
         digits += digit < 10

@@ -337,7 +337,7 @@ def _roles_of_hits(rows: RawRows, table: SourceTable, reading: Reading) -> dict[
 
 def _hits(rows: RawRows, hits: list[Any], reading: Reading) -> tuple[SourceTable, dict[str, int]]:
     """The table of all queries' hits. In judgments they need no label, unless a number may be."""
-    table = record_table(hits, reading, rows.where).without_null_scores(reading)
+    table = record_table(hits, reading, rows.where).cached().without_null_scores(reading)
     roles = _roles_of_hits(rows, table, reading)
     may_be_labels = []
     if reading.side == "judgments" and "label" not in roles:

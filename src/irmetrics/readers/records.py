@@ -62,8 +62,7 @@ class SourceTable(NamedTuple):
 
     def cached(self) -> SourceTable:
         """A table that fetches each column once."""
-        gaps, packed = self.with_gaps and cache(self.with_gaps), self.packed and cache(self.packed)
-        return SourceTable(self.names, cache(self.column), gaps, packed)
+        return self._replace(column=cache(self.column), packed=self.packed and cache(self.packed))
 
     def is_text(self, at: int) -> bool:
         """Whether a column is known to hold nothing but text."""
@@ -73,10 +72,14 @@ class SourceTable(NamedTuple):
         """A column, for `id_array`."""
         return (self.packed and self.packed(at)) or self.column(at)
 
-    def cells(self, at: int) -> Array | Sequence[Any]:
+    def cells(self, at: int) -> Any:
         """A column in which a record may lack the field."""
-        cells: Array | Sequence[Any] = (self.with_gaps or self.column)(at)
-        return cells
+        try:
+            return self.column(at)
+        except InputError:
+            if self.with_gaps is None or callable(self.names[at]):  # the user's own function failed
+                raise
+            return self.with_gaps(at)
 
     def spare(self, roles: dict[str, int]) -> Spare:
         """The cells of the columns with no role, for some rows."""
@@ -228,11 +231,6 @@ def record_table(records: Sequence[Any], reading: Reading, where: Where) -> Sour
         return cells
 
     def with_gaps(at: int) -> list[Any]:
-        try:
-            return cells_of(at)
-        except InputError:
-            if callable(names[at]):  # the user's own function failed
-                raise
         return [_or_none(getters[at], record) for record in records]
 
     return SourceTable(names, cells_of, with_gaps)

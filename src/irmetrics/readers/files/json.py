@@ -283,9 +283,9 @@ def _parsed(
             f"before, {list(fields.values())}. Give every record the same fields."
         )
     entries = read_table_entries(table, roles, reading, where)
-    subtopics = subtopic_names(table.column(roles["subtopic"])) if "subtopic" in roles else None
+    subtopics = subtopic_names(table.ids(roles["subtopic"])) if "subtopic" in roles else None
     numbers: range | Ints = lines if isinstance(lines, range) else np.array(lines)
-    stretches = query_stretches(table.column(roles["query"]), where)
+    stretches = query_stretches(table.ids(roles["query"]), where)
     return Parsed(numbers, *stretches, entries, subtopics, noticed_in(table.names, roles, reading))
 
 
@@ -365,8 +365,8 @@ class Template(NamedTuple):
             return None
         return SourceTable(
             self.names,
-            lambda at: numbers[at] if at in numbers else Packed(values[at].packed()),
             lambda at: numbers[at] if at in numbers else values[at].strings(),
+            packed=lambda at: None if at in numbers else Packed(values[at].packed()),
         )
 
 
