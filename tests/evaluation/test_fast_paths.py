@@ -16,7 +16,7 @@ import reference
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pytest import approx
-from support import assert_close, evaluate, outcome, quietly, refusal
+from support import assert_close, evaluate, evaluations, outcome, quietly, refusal
 
 import irmetrics as ir
 from irmetrics import segments
@@ -413,3 +413,12 @@ def test_one_querys_dict_of_scores_gives_what_many_do(scores, in_order):
 def test_map_docs_takes_keys_of_either_kind():
     for mapping in ({1: "a", 2: "b"}, {"1": "a", "2": "b"}, {1: "a", "2": "b"}):
         assert ir.Run([[2, 1]]).map_docs(mapping)[0] == ["b", "a"]
+
+
+@given(evaluations())
+def test_many_cutoffs_in_open_ties_give_what_each_does_alone(evaluation):
+    names = [f"AP{options}@{k}" for options in ("", "(rel=2)") for k in (3, 4, 1, 8, 2, 5)]
+    score = partial(evaluate, *evaluation, order="score", ties="expected")
+    together = score(names)
+    for name in names:
+        assert together.per_query[name] == approx(score(name).per_query[name])

@@ -148,7 +148,7 @@ class Rankings:
         With hits at ranks 2 and 5, those are [2, 5] and [1, 2].
         """
         if self.tie is not None:
-            return self._open_ties(is_relevant(self.label, rel), k).hits(self.queries)
+            return self._hits_in_open_ties(rel, k)
         relevant = self.only_relevant(rel)
         query, rank = relevant.query, relevant.rank
         if k < inf:
@@ -232,6 +232,16 @@ class Rankings:
                 "a tie holds a document that counts, and this measure has no closed form for "
                 'ties="expected". Pass ties="id", "input", "best" or "worst".',
             )
+
+    def _hits_in_open_ties(self, rel: float | None, k: float) -> tuple[Places, Floats]:
+        """A curve has many cutoffs, so those up to one power of two are cut from the same work."""
+        depth = 2 ** (_as_integer(k) - 1).bit_length()
+        places, nth = self.memo.get(
+            ("hits", rel, depth),
+            lambda: self._open_ties(is_relevant(self.label, rel), depth).hits(self.queries),
+        )
+        at = (places.rank <= _as_integer(k)).nonzero()[0]
+        return Places(self.queries, places.query[at], places.rank[at], places.values[at]), nth[at]
 
     def _open_ties(self, values: Floats, k: float) -> "_OpenTies":
         at = ((values != 0) & (self.rank <= _as_integer(k))).nonzero()[0]
