@@ -99,7 +99,7 @@ def _first_row(rows: Rows, **values: Any) -> str:
 
 
 def _number(value: Any) -> str:
-    return str(value + 0).removesuffix(".0")  # adding 0 makes -0 into 0
+    return str(value or 0).removesuffix(".0")  # so that -0 is 0
 
 
 def _sizes(counts: Ints) -> dict[str, str]:
