@@ -19,7 +19,6 @@ from irmetrics.comparison.statistics import (
     adjust,
     differences,
     is_exact,
-    signed_ranks,
     t_test,
     tidy_differences,
     wilcoxon,
@@ -195,8 +194,7 @@ class _Tests:
         for at in (slice(start, start + step) for start in range(0, len(self.pairs), step)):
             mine, theirs = self.values[self.pairs[at].T]
             if settings.test == "wilcoxon":  # it speaks of ranks, which may point against the mean
-                tidy = tidy_differences(mine, theirs)
-                self.p_values[at], leads[at] = wilcoxon(tidy), signed_ranks(tidy).sum(axis=1)
+                self.p_values[at], leads[at] = wilcoxon(tidy_differences(mine, theirs))
                 continue
             leads[at] = np.nansum(differences(mine, theirs), axis=1)
             if settings.test == "t":
@@ -318,7 +316,7 @@ def _least_p(queries: int, systems: int, settings: Settings) -> float:
     if settings.test == "t":
         return 0.0
     if settings.test == "wilcoxon":
-        return float(wilcoxon(np.ones((1, min(queries, 1000)))).item())
+        return float(wilcoxon(np.ones((1, min(queries, 1000))))[0].item())
     least = float(systems * (systems - 1) if settings.test == "tukey" else 2) ** (1 - queries)
     most = settings.most_resamples
     is_sampled = settings.test == "tukey" or not is_exact(queries, most)

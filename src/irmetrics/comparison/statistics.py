@@ -84,12 +84,12 @@ def signed_ranks(tidy: Floats) -> Ints:
     return ranks
 
 
-def wilcoxon(tidy: Floats) -> Floats:
-    """The signed-rank p-value of each row."""
+def wilcoxon(tidy: Floats) -> tuple[Floats, Ints]:
+    """The signed-rank p-value of each row, and the sum of its signed ranks."""
     signed = signed_ranks(tidy)
     ranks, queries = np.abs(signed), np.count_nonzero(~np.isnan(tidy), axis=1)
-    total = ranks.sum(axis=1)
-    lesser = (total - np.abs(signed.sum(axis=1))) // 2  # of the sums of positive and negative ranks
+    total, leads = ranks.sum(axis=1), signed.sum(axis=1)
+    lesser = (total - np.abs(leads)) // 2  # of the sums of positive and negative ranks
     deviation = np.sqrt((ranks.astype(np.float64) ** 2).sum(axis=1)) / 2
     z = ratio(total / 2 - lesser, deviation)
     p_values = np.array([erfc(each / 2**0.5) for each in z.tolist()])
@@ -99,7 +99,7 @@ def wilcoxon(tidy: Floats) -> Floats:
     for row in is_exact.nonzero()[0].tolist():
         at_most = _chance_of_at_most(tuple(filter(None, ranks[row].tolist())))
         p_values[row] = min(2 * at_most[lesser[row]], 1.0)
-    return p_values
+    return p_values, leads
 
 
 @lru_cache(maxsize=64)  # most pairs have the same ranks: 1 to n

@@ -83,7 +83,7 @@ class Judgments(Rows):
     counted: Bools | None = None  # the queries that count as judged; None: those with an entry
     unlisted: Ints | None = None  # how many more documents have the label 1, but no id
     excluded: Ints | None = None  # how many relevant cells `exclude` removed
-    has_ids: bool = True  # and not only the ranks of one run, as from `from_ranked`
+    has_ids: bool = True  # of what was judged: `from_ranked` has only ranks, and spans documents
     noticed: Noticed = Noticed()  # noqa: RUF009 (it is immutable)
 
     BY_ENTRY = ("labels", "subtopics")

@@ -208,7 +208,7 @@ class _GoldText:
         # A label says which document is meant, so that the join can hand it back.
         offsets, labels = heads.searchsorted(rows.offsets), count_up(len(heads)) + 1.0
         self.documents = Judgments(
-            rows.name, rows.queries, offsets, ArrayIds(docs[heads]), labels=labels
+            rows.name, rows.queries, offsets, ArrayIds(docs[heads]), labels=labels, has_ids=False
         )
 
         self._low, self._high = np.full(len(heads), _LARGEST), np.zeros(len(heads), np.int64)

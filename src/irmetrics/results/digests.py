@@ -25,7 +25,7 @@ _G = np.uint64(0x9E3779B97F4A7C15)
 
 
 def relevant_digests(qrels: Judgments) -> Ints | None:
-    """Of the relevant documents and their labels. None if the ids are only ranks."""
+    """Of the relevant documents and their labels. None if what was judged has no ids."""
 
     def digests() -> Ints:
         positive = qrels.positive()
@@ -35,7 +35,7 @@ def relevant_digests(qrels: Judgments) -> Ints | None:
 
 
 def judged_digests(qrels: Judgments) -> Ints | None:
-    """Of all judgments, with their subtopics. None if the ids are only ranks."""
+    """Of all judgments, with their subtopics. None if what was judged has no ids."""
 
     def digests() -> Ints:
         if qrels.grid is None:

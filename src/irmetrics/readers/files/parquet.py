@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from functools import partial
+from functools import lru_cache, partial
 from os import PathLike
 from typing import Any
 
@@ -30,6 +30,7 @@ def read_parquet(source: Any, reading: Reading) -> RawRows:
     if not count:
         raise empty_error(name)
 
+    @lru_cache(maxsize=1)  # a column of ids is first tried as text
     def stored_column(column: str) -> Any:
         with opened() as stored:
             return stored.read([column]).column(0)
