@@ -181,6 +181,11 @@ def slices_of(offsets: Ints, entries: int) -> Iterator[slice]:
         first = stop
 
 
+def even_slices(count: int, step: int) -> Iterator[slice]:
+    """Cut so many things into slices of `step`, of which the last may be shorter."""
+    return (slice(start, start + step) for start in range(0, count, step))
+
+
 class Padded(NamedTuple):
     """Segments of similar length as the rows of a matrix."""
 

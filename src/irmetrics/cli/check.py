@@ -51,9 +51,8 @@ def check(args: Namespace) -> tuple[str, int]:
             bad.append(name)
         tables.append(_table("run", name, facts))
     verdict = f"Bad: {listed(bad, len(bad))}." if bad else "None is bad."
-    return "\n\n".join([*tables, f"{counted(len(paths), 'run', 'runs')}. {verdict}"]), int(
-        bool(bad)
-    )
+    report = "\n\n".join([*tables, f"{counted(len(paths), 'run', 'runs')}. {verdict}"])
+    return report, 1 if bad else 0
 
 
 def _examine(qrels: Judgments, path: str, args: Namespace, facts: Facts) -> None:

@@ -27,7 +27,16 @@ from irmetrics.errors import InputError, check_choice, counted, shown
 from irmetrics.extras import require
 from irmetrics.results.intervals import checked_values
 from irmetrics.results.result import Result
-from irmetrics.segments import Bools, Floats, Ints, count_up, offsets_for, ratio, scaled_down
+from irmetrics.segments import (
+    Bools,
+    Floats,
+    Ints,
+    count_up,
+    even_slices,
+    offsets_for,
+    ratio,
+    scaled_down,
+)
 
 Test: TypeAlias = Literal["randomization", "t", "wilcoxon", "tukey"]
 Correction: TypeAlias = Literal["holm", "bonferroni", "bh"]
@@ -191,7 +200,7 @@ class _Tests:
     def family(self, places: dict[tuple[str, str], int], sign: int, settings: Settings) -> Family:
         leads = np.empty(len(self.pairs))
         step = max(CHUNK_CELLS // 8 // self.values.shape[1], 1)
-        for at in (slice(start, start + step) for start in range(0, len(self.pairs), step)):
+        for at in even_slices(len(self.pairs), step):
             mine, theirs = self.values[self.pairs[at].T]
             if settings.test == "wilcoxon":  # it speaks of ranks, which may point against the mean
                 self.p_values[at], leads[at] = wilcoxon(tidy_differences(mine, theirs))

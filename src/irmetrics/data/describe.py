@@ -9,11 +9,12 @@ import numpy as np
 
 from irmetrics.data.checked_judgments import Judgments
 from irmetrics.data.checked_run import Retrieved
+from irmetrics.data.order import tied_documents
 from irmetrics.errors import listed, shown
 from irmetrics.ids.rows import Rows
 from irmetrics.readers.columns import NAMES, spare_columns
 from irmetrics.readers.raw import Noticed
-from irmetrics.segments import Floats, Ints, lengths_of, padded
+from irmetrics.segments import Floats, Ints, lengths_of
 from irmetrics.tables import Column, Shown, Table
 
 _MOST_LABELS, _MOST_COLUMNS = 10, 12
@@ -70,7 +71,7 @@ def describe_run(run: Retrieved, cuts: Sequence[str]) -> Description:
         facts["ordered by"] = "nothing (sets or a mask)" if notes.unordered else "the order given"
     else:
         facts["ordered by"] = _ORDERS[notes.keys_are]
-        tied, total = _tied(run), int(run.lengths.sum())
+        tied, total = tied_documents(run), int(run.lengths.sum())
         facts["tied"] = f"{tied:,} of {total:,} documents, {tied / total:.1%}" if tied else "none"
     return Description("run", facts)
 
@@ -126,18 +127,3 @@ def _labels(qrels: Judgments) -> str:
         low, high = _number(min(count_of)), _number(max(count_of))
         return f"{len(count_of):,} distinct, from {low} to {high}"
     return ", ".join(f"{_number(label)} ({count:,})" for label, count in sorted(count_of.items()))
-
-
-def _tied(run: Retrieved) -> int:
-    """How many documents share their key with another of their query."""
-    keys: Any = run.keys
-    tied = 0
-    for rows in padded(keys, run.offsets, np.nan):  # NaN equals nothing, so fill never ties
-        ascending = np.sort(rows.matrix, axis=1)
-        is_equal = ascending[:, 1:] == ascending[:, :-1]
-        if run.retrieved_cells is not None:
-            is_equal &= ascending[:, 1:] > -np.inf
-        # A document is tied if it equals the one before it or the one after.
-        is_equal = np.pad(is_equal, ((0, 0), (1, 1)))
-        tied += int(np.count_nonzero(is_equal[:, :-1] | is_equal[:, 1:]))
-    return tied

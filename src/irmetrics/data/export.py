@@ -14,7 +14,7 @@ from irmetrics.data.checked_judgments import Judgments
 from irmetrics.data.checked_run import Retrieved
 from irmetrics.data.inputs import judgments_of
 from irmetrics.data.lines import joined_lines, number_text
-from irmetrics.data.order import in_rank_order
+from irmetrics.data.order import in_rank_order, tied_documents
 from irmetrics.errors import InputError, counted, listed, shown, warn
 from irmetrics.extras import require
 from irmetrics.hints import FilePath
@@ -29,7 +29,6 @@ from irmetrics.segments import (
     Ints,
     are_whole,
     lengths_of,
-    neighbours,
     owners,
     per_entry,
     ranges,
@@ -77,13 +76,6 @@ def descending_values(ordered: Retrieved) -> Floats:
     return ordered.keys.astype(np.float64, copy=False)
 
 
-def has_ties(ordered: Retrieved) -> bool:
-    """Whether two documents of a run in rank order share a score."""
-    return ordered.keys is not None and bool(
-        neighbours(np.equal, ordered.keys, ordered.offsets).any()
-    )
-
-
 def frame(query_ids: Sequence[Id], offsets: Ints, docs: Array, **columns: Any) -> Any:
     """A pandas frame with a row for each entry."""
     pandas = require("pandas", "to_pandas")
@@ -121,7 +113,7 @@ def save_run(run: Retrieved, path: FilePath, tag: str | None) -> None:
         raise InputError(f'The tag {shown(tag)} is not one word. Give one such as "bm25".')
     is_json, run = _is_json(path), in_rank_order(run)
     values, docs = descending_values(run), run.ids.array()
-    if run.notes.ties != "id" and has_ties(run):
+    if run.notes.ties != "id" and tied_documents(run):
         warn(
             [
                 f'This run has ties, which go by ties="{run.notes.ties}". Read back, they will go '

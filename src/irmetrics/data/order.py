@@ -26,6 +26,7 @@ from irmetrics.segments import (
     offsets_of,
     owners,
     owners_at,
+    padded,
     per_entry,
     ranges,
     spans,
@@ -74,6 +75,22 @@ def in_rank_order(
         return run.select(np.sort(order))
     ids = ArrayIds(run.ids.array()[order])
     return replace(run, offsets=offsets_of(counts), ids=ids, **run.entries_at(order))
+
+
+def tied_documents(run: Retrieved) -> int:
+    """How many documents share their key with another of their query."""
+    if run.keys is None:
+        return 0
+    tied = 0
+    for rows in padded(run.keys, run.offsets, np.nan):  # NaN equals nothing, so fill never ties
+        ascending = np.sort(rows.matrix, axis=1)
+        is_equal = ascending[:, 1:] == ascending[:, :-1]
+        if run.retrieved_cells is not None:
+            is_equal &= ascending[:, 1:] > -np.inf
+        # A document is tied if it equals the one before it or the one after.
+        is_equal = np.pad(is_equal, ((0, 0), (1, 1)))
+        tied += int(np.count_nonzero(is_equal[:, :-1] | is_equal[:, 1:]))
+    return tied
 
 
 def place(

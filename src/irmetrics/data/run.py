@@ -11,9 +11,9 @@ import numpy as np
 from irmetrics import checks
 from irmetrics.data.checked_run import Retrieved, at_best_places, check_options, check_run
 from irmetrics.data.describe import Description, describe_run
-from irmetrics.data.export import descending_values, dicts, frame, has_ties, with_text_ids
+from irmetrics.data.export import descending_values, dicts, frame, with_text_ids
 from irmetrics.data.inputs import require_order, run_of
-from irmetrics.data.order import in_rank_order
+from irmetrics.data.order import in_rank_order, tied_documents
 from irmetrics.data.prepared import Prepared, mapped_ids, positions_among
 from irmetrics.errors import check_choice
 from irmetrics.hints import Columns, Duplicates, FilePath, Order, Source, Values
@@ -200,5 +200,5 @@ class Run(Prepared[Retrieved, list[Any] | set[Any]]):
 
     def _content(self) -> object:
         notes = self._rows.notes
-        ties = notes.ties if has_ties(in_rank_order(self._rows)) else None
+        ties = notes.ties if tied_documents(self._rows) else None
         return with_text_ids(self.to_dict()), notes.unordered, ties

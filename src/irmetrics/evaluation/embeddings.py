@@ -40,7 +40,7 @@ from irmetrics.readers.classes import SameClass
 from irmetrics.readers.labelled import excluded_cells, mask_of
 from irmetrics.readers.raw import Noticed, Reading
 from irmetrics.readers.tabular import read_query_ids
-from irmetrics.readers.values import as_id_array, has_keys, index_of, is_collection
+from irmetrics.readers.values import as_id_array, goes_by_position, index_of
 from irmetrics.readers.vectors import Similarities, are_equal, matrix_of
 from irmetrics.results.result import Result
 from irmetrics.results.scores import Scores
@@ -360,7 +360,7 @@ class _Search:
 
 
 def _read_doc_ids(given: Any) -> Array:
-    if not is_collection(given) or has_keys(given) or isinstance(given, set | frozenset):
+    if not goes_by_position(given):
         raise InputError(f"doc_ids is {shown(given)}. Give a list, with an id a row.")
     values: Any = as_id_array(given, "doc_ids") if hasattr(given, "__array__") else given
     values = values if isinstance(values, list | np.ndarray) else list(values)

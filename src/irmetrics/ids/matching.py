@@ -134,7 +134,7 @@ def find(
 def places(ids: Array, wanted: Array) -> Ints:
     """The place of each wanted id among some that do not repeat, or -1."""
     heads, code = distinct(wanted)
-    whole, sought = (one_segment(ids), one_segment(heads))
+    whole, sought = one_segment(ids), one_segment(heads)
     positions, which = find(ids, whole, wanted[heads], sought, count_up(len(heads)))
     place = np.full(len(heads), -1, np.int64)
     place[which] = positions

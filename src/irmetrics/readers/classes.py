@@ -10,7 +10,7 @@ from irmetrics.errors import InputError, counted, shown
 from irmetrics.hints import Values
 from irmetrics.ids.arrays import PADDING, concatenate, id_array
 from irmetrics.ids.matching import distinct
-from irmetrics.readers.values import as_id_array, has_keys, is_collection
+from irmetrics.readers.values import as_id_array, goes_by_position
 from irmetrics.segments import Array, Ints, count_up, gathered, offsets_of, pair_keys, per_entry
 
 ONLY_FOR_MATRICES = (
@@ -96,7 +96,7 @@ def same_class(query_classes: Values, doc_classes: Values | None = None) -> Same
 
 def _columns(classes: Any, name: str) -> list[Array]:
     """An id array for each part of the classes."""
-    if not is_collection(classes) or has_keys(classes) or isinstance(classes, set | frozenset):
+    if not goes_by_position(classes):
         raise InputError(f"{name} is {shown(classes)}. Give a list, with a class for each row.")
     # As objects, so that numpy does not turn the numbers beside a text or a NaN into others.
     table = (

@@ -49,6 +49,7 @@ from irmetrics.readers.values import (
     as_dict,
     as_id_array,
     common_index,
+    goes_by_position,
     has_keys,
     index_of,
     is_blank,
@@ -368,7 +369,7 @@ def read_query_ids(given: Any, name: str) -> list[Id]:
 
 def _rows(source: Any, name: str) -> Any:
     """A matrix, or a list of rows. A flat one is one query's."""
-    if not is_collection(source) or isinstance(source, set | frozenset) or has_keys(source):
+    if not goes_by_position(source):
         raise InputError(f"{name} is {shown(source)}. Give a matrix, with a row for each query.")
     convert = as_id_array if name == "ids" else as_array
     rows = convert(source, name) if hasattr(source, "__array__") else list(source)

@@ -95,6 +95,13 @@ def is_collection(cell: Any) -> bool:
     return isinstance(cell, Collection) or hasattr(cell, "__array__")
 
 
+def goes_by_position(source: Any) -> bool:
+    """Whether this holds several things that go by position, as no set or mapping does."""
+    return (
+        is_collection(source) and not has_keys(source) and not isinstance(source, set | frozenset)
+    )
+
+
 def is_single(item: Any) -> bool:
     """Whether this is one value, where any iterable would do as a collection."""
     if isinstance(item, str) or getattr(item, "ndim", 1) == 0:

@@ -13,7 +13,7 @@ from irmetrics.hints import Similarity
 from irmetrics.ids.matching import distinct
 from irmetrics.readers.arrays import is_sparse
 from irmetrics.readers.values import as_array
-from irmetrics.segments import Floats, Ints, count_up
+from irmetrics.segments import Floats, Ints, count_up, even_slices
 
 CHUNK = 1 << 20  # numbers that are converted at a time
 _SAMPLE = 1000  # rows, for the middle of the corpus
@@ -60,7 +60,7 @@ class Similarities:
             sample = self._rows("corpus", slice(None, None, self._size // _SAMPLE + 1))
             self._middle = np.nan_to_num(np.median(sample, axis=0))
 
-        chunks = (used[at] for at in self._slices(len(used)))
+        chunks = (used[at] for at in even_slices(len(used), self._step))
         lengths = [
             self._lengths("queries", rows, self._squares("queries", rows)) for rows in chunks
         ]
@@ -86,10 +86,7 @@ class Similarities:
             row[self._copies] = row[self._originals]
 
     def _chunks(self) -> Iterator[slice]:
-        return self._slices(self._size)
-
-    def _slices(self, count: int) -> Iterator[slice]:
-        return (slice(start, start + self._step) for start in range(0, count, self._step))
+        return even_slices(self._size, self._step)
 
     @np.errstate(over="ignore", invalid="ignore")
     def _rows(self, side: str, rows: slice | Ints) -> Floats:
@@ -111,7 +108,7 @@ class Similarities:
     def _lengths(self, side: str, rows: Ints, squares: Floats) -> Floats:
         lengths: Floats = np.sqrt(squares)
         tiny = (squares < np.finfo(self.dtype).tiny ** 0.5).nonzero()[0]  # their squares underflow
-        for at in (tiny[each] for each in self._slices(len(tiny))):
+        for at in (tiny[each] for each in even_slices(len(tiny), self._step)):
             lengths[at] = np.hypot.reduce(self._rows(side, rows[at]), axis=1, initial=0)
         return lengths
 
@@ -124,7 +121,7 @@ class Similarities:
         code = distinct(starts.view(f"S{4 * starts.itemsize}").ravel())[1]
         suspects = (np.bincount(code)[code] > 1).nonzero()[0]
         digests = np.empty(len(suspects), "S16")
-        for at in self._slices(len(suspects)):
+        for at in even_slices(len(suspects), self._step):
             vectors = np.add(self._rows("corpus", suspects[at]), 0, order="C")
             digests[at] = [blake2b(vector, digest_size=16).digest() for vector in vectors]
         heads, code = distinct(digests)
@@ -146,6 +143,5 @@ def are_equal(first: Any, second: Any) -> bool:
     """Whether two matrices hold the same vectors."""
     if first is second or tuple(first.shape) != tuple(second.shape):
         return first is second
-    step = max(CHUNK // first.shape[1], 1)
-    chunks = (slice(start, start + step) for start in range(0, len(first), step))
+    chunks = even_slices(len(first), max(CHUNK // first.shape[1], 1))
     return all(np.array_equal(as_array(first[x], ""), as_array(second[x], "")) for x in chunks)
